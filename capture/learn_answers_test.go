@@ -78,7 +78,7 @@ func TestNoYesIsGivenForWhatWasNotShown(t *testing.T) {
 	seats.tick = toAll((*avatar).sentTo, func(all []*avatar) []byte {
 		return text(`{"leftX":%.2f,"leftY":1,"leftZ":%.2f,"rightX":%.2f,"rightY":1,"rightZ":%.2f}`, all[0].x, all[0].z, all[1].x, all[1].z)
 	})
-	clicked, inTurns := relayed(position), relayed(position)
+	clicked := relayed(position)
 	targets := map[*avatar][2]float64{} // a player stands where the mouse was for half of the time, and is on its way for the rest
 	clicked.frame = func(p *avatar) {
 		p.send(text("MOUSE|%.2f|%.2f", p.x, p.z))
@@ -91,13 +91,6 @@ func TestNoYesIsGivenForWhatWasNotShown(t *testing.T) {
 			return text("%.2f|%.2f", targets[p][0], targets[p][1]+0.37*float64(max(0, 6-p.age%10)))
 		}))
 	})
-	inTurns.connect = func(p *avatar) { p.open() }
-	inTurns.frame = func(p *avatar) {
-		p.write(text(`{"x":%.2f,"y":%.2f}`, p.x, p.z))
-		p.told(text(`{"ok":true}`))
-		p.write(text(`{"get":"everyone"}`))
-		p.told(text(`{"all":[%s]}`, joinEach(p.players, ",", func(p *avatar) []byte { return text(`{"x":%.2f,"y":%.2f}`, p.x, p.z) })))
-	}
 	late.connect, late.together = func(*avatar) {}, true
 	for name, test := range map[string]struct {
 		world
@@ -109,7 +102,6 @@ func TestNoYesIsGivenForWhatWasNotShown(t *testing.T) {
 		"positions that go nowhere":       {ignored, capture.Answer{Verdict: capture.Yes}, capture.Answer{Verdict: capture.No}, "passes positions on"},
 		"a field for each seat":           {seats, capture.Answer{Verdict: capture.Yes}, capture.Answer{Verdict: capture.No}, "only one player"},
 		"a click to move":                 {clicked, capture.Answer{Verdict: capture.Yes}, capture.Answer{Verdict: capture.No}, "Is movement measured? No"},
-		"one request at a time":           {inTurns, capture.Answer{Verdict: capture.NotShown}, capture.Answer{Verdict: capture.Yes}, "wait for each answer"},
 		"a capture that starts late":      {late, capture.Answer{Verdict: capture.NotShown}, capture.Answer{Verdict: capture.Yes}, "shows no handshake"},
 	} {
 		learned, _ := learnFrom(t, test.capture(), capture.LearnConfig{})

@@ -18,6 +18,8 @@ type Connection struct {
 	Plain channel.Kind
 	// TLS says that a stream is encrypted.
 	TLS bool
+	// Reconnect says that each message has a TCP connection of its own.
+	Reconnect bool
 	// Port is the server's port for a connection over UDP beside a stream, or 0 if it is the target's.
 	Port uint16
 	// PortField is the field in which the server names the port of a connection over UDP, or NoSlot.
@@ -56,7 +58,7 @@ const maxConnections = 2
 var ChannelKinds = []ChannelKind{
 	{Name: "udp", Load: func(*Dialect, *yamlfile.Node) channel.Kind { return plain.Kind{} }},
 	{Name: "enet", Keys: []string{"channels", "data", "checksum", "compress"}, Load: (*Dialect).loadENet},
-	{Name: kindTCP, Keys: []string{"length", "counts_itself", "by_read", "tls"}, Load: (*Dialect).loadTCP},
+	{Name: kindTCP, Keys: []string{"length", "counts_itself", "by_read", "take_turns", "reconnect", "tls"}, Load: (*Dialect).loadTCP},
 	{Name: kindWebSocket, Keys: []string{"path", "headers", "subprotocol", "binary", "tls"}, Load: (*Dialect).loadWebSocket},
 	{Name: kindSocketIO, Keys: []string{"version", "namespace", "auth", "path", "headers", "tls"}, Load: (*Dialect).loadSocketIO, Format: "json"},
 }
@@ -70,10 +72,18 @@ func (d *Dialect) HasDatagrams() bool {
 }
 
 // TimesChannel reports whether a channel's acknowledgements stand for the round trip. A periodic request of the
-// dialect's own comes first, since its reply has been through the game. It is not for users.
+// dialect's own comes first, since its reply has been through the game, unless it has to wait for its turn. It is not for users.
 func (d *Dialect) TimesChannel() bool {
 	return slices.ContainsFunc(d.Connections, func(c Connection) bool { return c.Channel.Traits().Timed }) &&
-		!slices.ContainsFunc(d.Periodic, func(poll Step) bool { return poll.Expect != nil })
+		!slices.ContainsFunc(d.Periodic, d.TimesPoll)
+}
+
+// TimesPoll reports whether the reply to a periodic message stands for the round trip. It is not for users.
+func (d *Dialect) TimesPoll(poll Step) bool { return poll.Expect != nil && !d.TakesTurns(poll.Send) }
+
+// TakesTurns reports whether a message, which may be nil, waits until the one before it is answered. It is not for users.
+func (d *Dialect) TakesTurns(m *Message) bool {
+	return m != nil && d.Connections[m.Via].Channel.Traits().TakesTurns
 }
 
 // ConnectsWithUID reports whether a client gives its uid as it connects, and so can't wait to be told one. It is not for users.
@@ -127,7 +137,7 @@ func (d *Dialect) loadConnections(root *yamlfile.Node, kinds []namedKind) {
 	for via, k := range kinds {
 		c := &d.Connections[via]
 		c.Channel, c.TLS = k.Load(d, k.settings), k.settings.Get("tls").Bool()
-		c.Plain = c.Channel
+		c.Plain, c.Reconnect = c.Channel, k.settings.Get("reconnect").Bool()
 		// A LINK message turns the plain channel into the link.
 		if c.Channel == (plain.Kind{}) && header.Template(FromClient) != nil && header.Template(FromServer) != nil {
 			c.Channel = link.Kind{}

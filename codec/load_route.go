@@ -14,7 +14,7 @@ import (
 
 // loadRoute reads how a message travels. It refuses any key that is neither for that nor among the others.
 func (d *Dialect) loadRoute(message *yamlfile.Node, others ...string) channel.Route {
-	message.Keys(append(others, "reliable", "channel", "unsequenced", "via", "binary", "ack")...)
+	message.Keys(append(others, "reliable", "channel", "unsequenced", "via", "binary", "ack", "answered")...)
 	number, unsequenced := message.Get("channel"), message.Get("unsequenced")
 	if n := number.Int(); n < 0 || n >= enet.MaxChannels {
 		number.Failf("channel: channels count from 0 to %d", enet.MaxChannels-1)
@@ -30,6 +30,7 @@ func (d *Dialect) loadRoute(message *yamlfile.Node, others ...string) channel.Ro
 	route.Via = uint8(message.Get("via").Choice(names...))
 	route.Binary = onlyOver(kindWebSocket, names[route.Via], message, "binary")
 	route.Ack = onlyOver(kindSocketIO, names[route.Via], message, "ack")
+	route.Unanswered = !onlyOver(kindTCP, names[route.Via], message, "answered") && message.Get("answered").Exists()
 	return route
 }
 
@@ -47,6 +48,9 @@ func (d *Dialect) checkCarried(forms []form) {
 	for _, f := range forms {
 		switch kind := d.Connections[f.Message.Via].Channel.(type) {
 		case framed.Kind:
+			if f.Message.Unanswered && !kind.TakesTurns {
+				f.node.Failf(`%s: "answered" is for a transport with "take_turns: true"`, f.Message.Name)
+			}
 			if kind.Length == framed.None && !kind.ByRead && f.Open() {
 				f.node.Failf(`%s: nothing shows where it ends in a TCP stream; give the transport a "length", or text a "delimiter"; if the game has neither, set "by_read: true" in the transport`, f.Message.Name)
 			}

@@ -20,6 +20,10 @@ import (
 func (d *Dialect) loadTCP(settings *yamlfile.Node) channel.Kind {
 	kind := framed.Kind{CountsItself: settings.Get("counts_itself").Bool(), FirstReply: d.firstReplyOverTCP}
 	kind.ByRead = settings.Get("by_read").Bool()
+	kind.TakesTurns = settings.Get("take_turns").Bool() || settings.Get("reconnect").Bool()
+	kind.Answered = slices.ContainsFunc(d.Messages, func(m *Message) bool {
+		return m.Template(FromClient) != nil && d.Connections[m.Via].Name == kindTCP && !m.Unanswered
+	})
 	switch node := settings.Get("length"); {
 	case node.Exists() && kind.ByRead:
 		node.Failf(`length: "by_read" is for a stream that has none`)

@@ -26,6 +26,8 @@ type Route struct {
 	Binary bool
 	// Ack asks the other side to answer, in a channel whose messages can ask for that.
 	Ack bool
+	// Unanswered says that the other side says nothing back, for a channel that would wait for that.
+	Unanswered bool
 	// Port is the server's port, or 0 for that of the game.
 	Port uint16
 }
@@ -59,6 +61,8 @@ type Traits struct {
 	Stream bool
 	// Timed says that it gives its own round trips to a [Meter].
 	Timed bool
+	// TakesTurns says that it has one message under way at most, and tells of that in its [Status].
+	TakesTurns bool
 	// SendsUID says that its handshake carries the UID of [Options].
 	SendsUID bool
 }
@@ -118,6 +122,10 @@ type Status struct {
 	Lost int64
 	// Opening says that the channel's own handshake is under way. Messages wait for its end.
 	Opening bool
+	// Connecting says that the stream below the channel is not yet connected, so that what is written to it waits.
+	Connecting bool
+	// Busy says that a message which is sent now would have to wait for its turn.
+	Busy bool
 	// Err is why the connection has ended, or nil while it lasts.
 	Err error
 }

@@ -31,7 +31,7 @@ type connecting struct {
 func (c *Conn) AwaitStream(now time.Duration) {
 	for i := range c.ends {
 		if e := &c.ends[i]; e.stream {
-			c.connecting = &connecting{end: e, since: now}
+			c.connecting, c.Connecting = &connecting{end: e, since: now}, true
 		}
 	}
 }
@@ -42,7 +42,7 @@ func (c *Conn) StreamChanged(err error) {
 		return
 	}
 	waited := c.connecting
-	c.connecting, c.Err = nil, err
+	c.connecting, c.Connecting, c.Err = nil, false, err
 	if err == nil && waited != nil && len(waited.early) > 0 {
 		waited.end.Write(0, waited.early)
 	}

@@ -167,6 +167,7 @@ func NewPool(d *codec.Dialect, datagrams udp.PoolConfig, authorities []byte) (tr
 		if kind == transport.UDP {
 			return udp.NewPool(datagrams)
 		}
-		return tcp.NewPool(kind, tcp.Config{Sources: datagrams.Sources, Authorities: trusted})
+		reconnect := slices.ContainsFunc(d.Connections, func(c codec.Connection) bool { return c.Reconnect })
+		return tcp.NewPool(kind, tcp.Config{Sources: datagrams.Sources, Authorities: trusted, Reconnect: reconnect})
 	}), nil
 }

@@ -60,7 +60,7 @@ func (s *Session) sendPeriodic() {
 			}
 			s.beginPeriodic(p, step)
 		}
-		if s.Now < p.dueAt {
+		if s.Now < p.dueAt || s.busy && s.plan.dialect.TakesTurns(step.Send) {
 			continue
 		}
 		// A step that is faster than the ticks keeps its rate, but a pause isn't made up for.

@@ -18,6 +18,8 @@ type Plan struct {
 	traits   []traits // by message
 	// periodicDuringJoin says that some periodic message does not wait for the handshake's end.
 	periodicDuringJoin bool
+	// movesInTurn says that UPDATE waits until the message before it is answered.
+	movesInTurn bool
 
 	// Scratch space, valid within one call of a session.
 	message        proto.Message
@@ -43,6 +45,7 @@ func NewPlan(d *codec.Dialect, interval time.Duration, epoch time.Time) *Plan {
 	if !epoch.IsZero() {
 		p.epochMS = epoch.UnixMilli()
 	}
+	p.movesInTurn = d.TakesTurns(d.Message("UPDATE"))
 	_, presetHealth := d.Values["health"]
 	p.message = proto.Message{Gameplay: proto.Gameplay{Ready: 1, Health: proto.MaxHealth, HasHealth: !presetHealth}}
 	for i, m := range d.Messages {
@@ -69,7 +72,7 @@ func NewPlan(d *codec.Dialect, interval time.Duration, epoch time.Time) *Plan {
 	}
 	for _, step := range d.Periodic {
 		p.periodicDuringJoin = p.periodicDuringJoin || step.DuringJoin
-		if step.Expect != nil {
+		if d.TimesPoll(step) {
 			p.traits[step.Expect.Index].awaited = true
 			p.NeedRecord(step.Expect)
 		}

@@ -86,6 +86,8 @@ type Session struct {
 	RoundTrip time.Duration
 	// Patient, while it is set, keeps the session however long the server is silent.
 	Patient bool
+	// busy says that the tick began with a message still waiting for its answer, or for its turn.
+	busy bool
 
 	plan     *Plan
 	owner    Owner
@@ -119,6 +121,7 @@ func (s *Session) Playing() bool {
 
 // BeginTick repeats a request of the handshake that is overdue, and ends a session whose server is silent.
 func (s *Session) BeginTick() {
+	s.busy = s.Conn.Busy
 	switch {
 	case s.State == Joining && s.handshake.begun:
 		s.retryRound()
@@ -126,6 +129,10 @@ func (s *Session) BeginTick() {
 		s.giveUp("the server was silent for 10 s")
 	}
 }
+
+// MayMove reports whether this tick's move may be sent. A client that takes turns skips it while the server is behind, as
+// a game does that blocks on the answer. Otherwise old moves would pile up.
+func (s *Session) MayMove() bool { return !s.Ended() && (!s.busy || !s.plan.movesInTurn) }
 
 // EndTick sends the periodic messages that are due, and all that has waited for the tick's end.
 func (s *Session) EndTick() {

@@ -67,7 +67,7 @@ func Learn(packets []flows.Packet, options Options) ([]*Guess, error) {
 	for _, reading := range readings {
 		plan := session.Find(session.Input{
 			Layouts: layouts.All, Roles: reading, Start: packets[0].Time, Transports: payloads.Transports, Requests: payloads.Requests, GivenPorts: game.Given,
-			Connected: payloads.Transports[0].Opened,
+			Connected: payloads.Transports[0].Opened, Delimited: messages.Delimiter != "",
 		})
 		found := files.Input{
 			Name: options.Name, Enums: options.Enums, Game: game, Transports: payloads.Transports, Syntax: messages, Layouts: layouts, Roles: reading, Plan: plan,

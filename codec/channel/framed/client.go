@@ -40,7 +40,11 @@ func (d *dialer) lostPlace() error {
 }
 
 func (d *dialer) Dial(options channel.Options) channel.Client {
-	return &client{dialer: d, wire: options.Wire, status: options.Status, awaited: d.patience > 0}
+	c := &client{dialer: d, wire: options.Wire, status: options.Status, awaited: d.patience > 0}
+	if d.TakesTurns {
+		return &turnTaker{client: c, meter: options.Meter}
+	}
+	return c
 }
 
 type client struct {

@@ -44,13 +44,19 @@ type Kind struct {
 	CountsItself bool
 	// ByRead takes whatever one read gives for a message, as a game does that has neither a length nor a delimiter.
 	ByRead bool
+	// TakesTurns makes a client write each message apart, and only once the one before it is answered.
+	TakesTurns bool
+	// Answered says that the server answers some message, so that turns give round trips.
+	Answered bool
 	// FirstReply returns how long the server may take to say anything, or 0 if it need not. The time runs from the
 	// client's first message, or from the start if the server speaks unasked. It may be nil.
 	FirstReply func() (within time.Duration, unasked bool)
 }
 
 // Traits implements [channel.Kind].
-func (Kind) Traits() channel.Traits { return channel.Traits{Name: "tcp", Reliable: true, Stream: true} }
+func (k Kind) Traits() channel.Traits {
+	return channel.Traits{Name: "tcp", Reliable: true, Stream: true, TakesTurns: k.TakesTurns, Timed: k.TakesTurns && k.Answered}
+}
 
 // readPrefix returns the size of the prefix and that of the whole frame, or zeros if the prefix is not all there.
 func (k *Kind) readPrefix(data []byte) (prefix, size int, err error) {

@@ -42,6 +42,8 @@ type Config struct {
 	Sources []netip.Addr
 	// Authorities holds the certificates that TLS trusts; nil means the system's.
 	Authorities *x509.CertPool
+	// Reconnect gives each send a new connection, which lasts until the next send or until the server closes it.
+	Reconnect bool
 }
 
 // sources hands out local addresses in turn.
@@ -61,10 +63,15 @@ func (s *sources) next() netip.Addr {
 
 // NewPool returns a pool for endpoints of one kind, which is [transport.TCP] or [transport.TLS].
 func NewPool(kind transport.Kind, cfg Config) (transport.Pool, error) {
+	newPool := newPlain
 	if kind == transport.TLS {
-		return newDialed(cfg)
+		newPool = newDialed
 	}
-	return newPlain(cfg)
+	pool, err := newPool(cfg)
+	if err == nil && cfg.Reconnect {
+		pool = &reconnecting{Pool: pool}
+	}
+	return pool, err
 }
 
 // Dial makes one ordinary connection, whose calls wait. With the zero source, the system picks one.

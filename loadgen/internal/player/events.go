@@ -43,7 +43,7 @@ func (p *Player) play(now time.Duration) {
 	if now >= p.thinkAt && p.Session.State == session.Joined {
 		p.think(now)
 	}
-	if !p.Session.Ended() { // it may have left in a callback
+	if p.Session.MayMove() { // it may have left in a callback
 		p.mover.Report(now, p.InputEnabled())
 		p.sendActions()
 	}

@@ -45,7 +45,7 @@ func (d draft) doubts() (notes []model.Note) {
 	if len(r.Echoes) > 0 && r.Echoes[0].Position.Table().Guessed && r.Echoes[0].Position[0].Layout().Format != model.JSON {
 		note(model.NoDoubt, "The server's UPDATE looks like a list, but never held two players, so what stands between them is a guess. A capture of one more player settles it.")
 	}
-	if d.Syntax.ByWrite {
+	if d.Syntax.ByWrite && !d.takesStrictTurns() {
 		note(model.NoDoubt, "Nothing ends a message in the TCP stream. Under load two messages arrive in one read, and neither the server nor bots can then read them.")
 	}
 	switch {
@@ -58,6 +58,13 @@ func (d draft) doubts() (notes []model.Note) {
 			`capture three players, or learn again from three bots, with "swarm --bots 3 --record FILE".`)
 	}
 	return notes
+}
+
+// takesStrictTurns reports whether bots wait for an answer to all that they keep sending.
+func (d draft) takesStrictTurns() bool {
+	return d.Plan.TakesTurns && tally.All(model.Side(d.Layouts.All, model.FromClient), func(l *model.Layout) bool {
+		return d.Plan.Answered[l] || len(l.Messages) == len(l.ByClient())
+	})
 }
 
 // growsWithPlayers reports whether the server's positions stand in layouts of one tag and several lengths, none of them a list.

@@ -134,6 +134,13 @@ func (d draft) writeWireSettings(w *writer, format model.Format) {
 			settings = append(settings, ", by_read: true")
 			t.Why = "nothing ends a message, so the game takes each read for one"
 		}
+		if t.PerRequest {
+			settings = append(settings, ", reconnect: true")
+			t.Why = "clients make a new connection for each message"
+		} else if t.Kind == "tcp" && d.Plan.TakesTurns {
+			settings = append(settings, ", take_turns: true")
+			t.Why += "; clients send one message at a time"
+		}
 		if len(settings) > 0 {
 			t.Kind = "{kind: " + t.Kind + strings.Join(settings, "") + "}"
 		}

@@ -62,6 +62,10 @@ func (d draft) writeRoute(w *writer, l *model.Layout) {
 	}
 	w.WriteString(d.via(l, "    via: %s\n"))
 	switch d.Transports[route.Via].Kind {
+	case "tcp":
+		if d.Plan.TakesTurns && l.From() == model.FromClient && !d.Plan.Answered[l] {
+			w.line("    answered: false")
+		}
 	case "websocket":
 		if route.Binary != (format == model.Binary) {
 			w.line("    binary: %t", route.Binary)

@@ -35,6 +35,8 @@ type Transport struct {
 	Why      string
 	// Unframed says that only the format can show where messages end. Its payloads are then the bytes as they came.
 	Unframed bool
+	// PerRequest says that clients make a new connection for each message.
+	PerRequest bool
 	// Opened says that it has an opening of its own, and that the capture shows one.
 	Opened bool
 }
@@ -57,6 +59,7 @@ func Read(game traffic.Game) Payloads {
 		default:
 			t, messages = out.readStream(link.Packets)
 		}
+		t.PerRequest = link.PerRequest
 		t.Opened = t.Opened || slices.ContainsFunc(link.Packets, func(p traffic.Packet) bool { return p.Conversation.SawOpening })
 		for _, m := range messages {
 			m.Route.Via = uint8(via)

@@ -20,6 +20,8 @@ type handshake struct {
 	// routine is what clients keep sending, besides their moves. bye is their last.
 	routine []Step
 	bye     *model.Layout
+	// takesTurns says that a greeting which bots did not wait for would pass for the answer to their first message.
+	takesTurns bool
 	// starts holds each client's first message of play.
 	starts map[int]*model.Message
 }
@@ -49,9 +51,9 @@ func (h handshake) gives(l *model.Layout) bool {
 }
 
 // findHandshake follows the first client whose joining the capture shows, and keeps what the others did too.
-func (t timeline) findHandshake(in Input, routine []Step, bye *model.Layout) handshake {
+func (t timeline) findHandshake(in Input, routine []Step, p Plan) handshake {
 	const quiet = 300 * time.Millisecond
-	h := handshake{timeline: t, routine: routine, bye: bye, starts: map[int]*model.Message{}}
+	h := handshake{timeline: t, routine: routine, bye: p.Bye, takesTurns: p.TakesTurns, starts: map[int]*model.Message{}}
 	given := slices.ContainsFunc(t.said, h.gives)
 	for _, client := range slices.Sorted(maps.Keys(t.first)) {
 		greets := false
@@ -135,9 +137,10 @@ func (h handshake) longestWait(request, answer *model.Layout) (longest time.Dura
 	return longest
 }
 
-// promptsAll reports whether each client heard a layout once, before it said anything.
+// promptsAll reports whether each client heard a greeting before it said anything.
 func (h handshake) promptsAll(l *model.Layout) bool {
-	return len(l.Messages) == len(l.ByClient()) && len(l.Tables) == 1 && !h.isOfOthers(l) && tally.All(h.joiners, func(client int) bool {
+	isGreeting := h.takesTurns || len(l.Messages) == len(l.ByClient()) && len(l.Tables) == 1
+	return isGreeting && !h.isOfOthers(l) && tally.All(h.joiners, func(client int) bool {
 		return h.firstOf[l][client] != nil && h.firstOf[l][client].Order < h.first[client].Order
 	})
 }

@@ -25,6 +25,8 @@ type Input struct {
 	Roles   roles.Roles
 	// Connected says that the transport has an opening of its own, and that the capture shows it.
 	Connected bool
+	// Delimited says that a delimiter ends each text.
+	Delimited bool
 	// Start is when the capture begins.
 	Start      time.Time
 	Transports []framing.Transport
@@ -43,6 +45,9 @@ type Plan struct {
 	Script *Script
 	// Rate is how many updates a second a client sends, or 0.
 	Rate float64
+	// TakesTurns says that bots have one message under way at most over TCP. Answered holds those whose answer they wait for.
+	TakesTurns bool
+	Answered   map[*model.Layout]bool
 	// Joiners are the clients whose joining the capture shows.
 	Joiners []int
 	LeftOut []string
@@ -109,9 +114,10 @@ func Find(in Input) Plan {
 	t := newTimeline(in)
 	p := Plan{Fields: maps.Clone(in.Roles.Fields), Rate: t.rate()}
 	p.Bye = tally.Find(model.ByFrequency(t.sent), t.isGoodbye)
+	p.findTurns(in, t)
 	p.Replies = t.findReplies(p.Fields)
 	beats := t.findBeats(p.Replies)
-	h := t.findHandshake(in, slices.Concat(beats, p.Replies), p.Bye)
+	h := t.findHandshake(in, slices.Concat(beats, p.Replies), p)
 	p.Join, p.Joiners = h.steps, h.joiners
 	if !h.shown {
 		p.note(model.JoinDoubt, "The capture shows no handshake, so bots just start to send. If the game has one, capture again from before a client joins.")
@@ -127,10 +133,6 @@ func Find(in Input) Plan {
 	if l := tally.Find(t.sent, func(l *model.Layout) bool { return h.isSkipped(l, p) }); l != nil {
 		p.note(model.JoinDoubt, "Some clients send a message before they play that others don't (frame %d), so bots don't either. If the server waits for it, add it to \"join\".", l.Messages[0].Frame)
 	}
-	if in.Transports != nil && in.Transports[0].Unframed && t.takesTurns(p) {
-		p.note(model.JoinDoubt, "Clients wait for each answer before they send again, and bots don't. A server that takes each read for one message drops them. "+
-			"Play it with a script that awaits each request.")
-	}
 	p.checkOwnValues(in)
 	p.checkHandshakeValues(h)
 	return p
@@ -140,26 +142,6 @@ func (p *Plan) note(doubt model.Doubt, format string, args ...any) {
 	if note := (model.Note{Text: fmt.Sprintf(format, args...), Doubt: doubt}); !slices.Contains(p.Notes, note) {
 		p.Notes = append(p.Notes, note)
 	}
-}
-
-// takesTurns reports whether bots play with several messages, of which a client never had two under way.
-func (t timeline) takesTurns(p Plan) bool {
-	if len(p.Periodic)+len(p.Replies)+tally.One(t.Update() != nil || t.Keys != nil) < 2 {
-		return false
-	}
-	var all []*model.Message
-	for _, l := range slices.Concat(t.sent, t.said) {
-		all = append(all, l.Messages...)
-	}
-	slices.SortFunc(all, model.ByOrder)
-	requests, repeats := 0, 0
-	for _, own := range tally.Partition(all, model.ByClient) {
-		for i := 1; i < len(own); i++ {
-			requests += tally.One(own[i].From == model.FromClient)
-			repeats += tally.One(own[i].From == own[i-1].From)
-		}
-	}
-	return repeats*20 < requests
 }
 
 var farewell = regexp.MustCompile(`(?i)bye|quit|leave|disconnect|exit|logout|close`)

@@ -36,7 +36,7 @@ func (out *Messages) cutStream(segments []*model.Message) (messages []*model.Mes
 			before, _, found := bytes.Cut(data, delimiter)
 			return (len(before) + len(delimiter)) * tally.One(found)
 		}
-	case tally.Share(texts, func(m *model.Message) bool { return m.Data[0] == '{' || m.Data[0] == '[' }) > 0.5 && endsAsJSON(texts):
+	case tally.Share(texts, func(m *model.Message) bool { return m.Data[0] == '{' || m.Data[0] == '[' }) > 0.5 && endsAsJSON(segments, texts):
 		cut = cutJSON
 	default:
 		out.ByWrite = true
@@ -55,9 +55,13 @@ var paddedNumber = regexp.MustCompile(`^(?:\d+ {2,}|0\d{3,})`)
 
 func hasLengthInDigits(m *model.Message) bool { return paddedNumber.Match(m.Data) }
 
-// endsAsJSON reports whether every sender starts with JSON. A name or an id that is sent bare has no end to find.
-func endsAsJSON(some []*model.Message) bool {
-	return tally.All(tally.Partition(some, bySender), func(own []*model.Message) bool { return bytes.ContainsAny(own[0].Data, "{}[]") }) &&
+// endsAsJSON reports whether senders keep to JSON. A name, an id or an "OK" that is sent bare has no end to find.
+func endsAsJSON(all, some []*model.Message) bool {
+	const fullSegment = 500
+	isBare := func(m *model.Message) bool {
+		return len(m.Data) < fullSegment && len(bytes.TrimSpace(m.Data)) > 0 && !bytes.ContainsAny(m.Data, "{}[]")
+	}
+	return !slices.ContainsFunc(all, isBare) &&
 		tally.Share(some, func(m *model.Message) bool { return cutJSON(m.Data) > 0 }) > 0.4
 }
 

@@ -1,10 +1,12 @@
 package traffic
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/tally"
@@ -34,8 +36,8 @@ type numbering struct {
 }
 
 // numberClients takes each socket for a client. A client's second socket has the address of its first, or else is the
-// next that its machine opens to the other service.
-func numberClients(packets []sided, oneShot bool) numbering {
+// next that its machine opens to the other service. With a service whose sockets are for one message each, a machine is a client.
+func numberClients(packets []sided, oneShot *service) numbering {
 	type socket struct {
 		address netip.AddrPort
 		stream  int // the TCP conversation, or -1
@@ -50,8 +52,8 @@ func numberClients(packets []sided, oneShot bool) numbering {
 			continue
 		}
 		key, host := socket{p.client, keyOf(p.Packet).id}, p.client.Addr()
-		if oneShot && p.service.kind == UDP {
-			key.address = netip.AddrPortFrom(host, 0)
+		if oneShot != nil && p.service.kind == oneShot.kind {
+			key = socket{address: netip.AddrPortFrom(host, 0)}
 		}
 		client, seen := known[key]
 		if !seen {
@@ -74,7 +76,7 @@ func numberClients(packets []sided, oneShot bool) numbering {
 		}
 		n.of[i] = client
 	}
-	if oneShot && len(n.addresses) == 1 {
+	if oneShot != nil && len(n.addresses) == 1 {
 		return partPlayers(packets, n)
 	}
 	return n
@@ -82,15 +84,20 @@ func numberClients(packets []sided, oneShot bool) numbering {
 
 var word = regexp.MustCompile(`[\w.-]+`)
 
-// partPlayers tells apart those who share a machine and keep no socket, by the place in their messages
-// where a few words take turns. A socket then belongs to whom its last message named.
-func partPlayers(packets []sided, n numbering) numbering {
+func wordsOf(p sided) []string {
 	const maxWords = 16
-	wordsOf := func(p sided) []string { return word.FindAllString(string(p.Payload), maxWords) }
-	said := tally.Map(tally.First(tally.Filter(packets, func(p sided) bool { return p.from == model.FromClient }), 5000), wordsOf)
-	size, _ := tally.Commonest(said, func(words []string) int { return len(words) })
-	said = tally.Filter(said, func(words []string) bool { return len(words) == size })
-	for column := range size {
+	return word.FindAllString(string(p.Payload), maxWords)
+}
+
+// partPlayers tells apart those who share a machine and keep no socket, by the place in their messages where a few words take turns.
+// Messages in which something keeps changing come first, since in the others it may be the kinds of request that take turns.
+func partPlayers(packets []sided, n numbering) numbering {
+	all := tally.Map(tally.First(tally.Filter(packets, func(p sided) bool { return p.from == model.FromClient }), 5000), wordsOf)
+	bySize := tally.Partition(all, func(words []string) int { return len(words) })
+	said := slices.MaxFunc(bySize, func(a, b [][]string) int {
+		return cmp.Or(tally.One(keepsChanging(a))-tally.One(keepsChanging(b)), len(a)-len(b))
+	})
+	for column := range said[0] {
 		players, turns := tally.Partition(said, func(words []string) string { return words[column] }), 0
 		for i := 1; i < len(said); i++ {
 			turns += tally.One(said[i][column] != said[i-1][column])
@@ -98,22 +105,38 @@ func partPlayers(packets []sided, n numbering) numbering {
 		if first := said[0][column]; len(players) > model.MaxClients || turns*4 < len(said) || model.IsUpperCase(first) && !model.IsCode(first) {
 			continue
 		}
-		parted, owners := numbering{slices.Repeat(n.addresses, len(players)), slices.Clone(n.of)}, map[netip.AddrPort]int{}
-		for i, p := range packets {
-			if p.from == model.FromClient {
-				words := wordsOf(p)
-				if len(words) == size {
-					words = words[column : column+1]
-				}
-				owners[p.client] = max(0, slices.IndexFunc(players, func(own [][]string) bool { return slices.Contains(words, own[0][column]) }))
-			}
-			if n.of[i] >= 0 {
-				parted.of[i] = owners[p.client]
-			}
-		}
-		return parted
+		return n.byName(packets, tally.Map(players, func(own [][]string) string { return own[0][column] }), len(said[0]), column)
 	}
 	return n
+}
+
+func keepsChanging(said [][]string) bool {
+	return len(tally.Partition(said, func(words []string) string { return strings.Join(words, " ") })) > model.MaxClients
+}
+
+// byName gives each socket to the player whom its last message named: in a column, if the message has the usual size.
+// A message that names nobody, such as a poll, goes to each of the players so far in turn.
+func (n numbering) byName(packets []sided, names []string, size, column int) numbering {
+	parted := numbering{slices.Repeat(n.addresses, len(names)), slices.Clone(n.of)}
+	owners, polls, present := map[netip.AddrPort]int{}, map[string]int{}, 1
+	for i, p := range packets {
+		if p.from == model.FromClient {
+			words := wordsOf(p)
+			if len(words) == size {
+				words = words[column : column+1]
+			}
+			owner := slices.IndexFunc(names, func(name string) bool { return slices.Contains(words, name) })
+			if owner < 0 {
+				polls[string(p.Payload)]++
+				owner = polls[string(p.Payload)] % present
+			}
+			owners[p.client], present = owner, max(present, owner+1)
+		}
+		if n.of[i] >= 0 {
+			parted.of[i] = owners[p.client]
+		}
+	}
+	return parted
 }
 
 // sharesLocalPorts reports whether every client with two connections sends on both from one port.

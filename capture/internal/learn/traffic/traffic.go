@@ -38,6 +38,8 @@ type Link struct {
 	Kind    Kind
 	Port    uint16
 	Packets []Packet
+	// PerRequest says that clients make a new TCP connection for each message.
+	PerRequest bool
 }
 
 // Packet is a packet and its place in the game.
@@ -114,8 +116,12 @@ func (s *selection) game(f fold) Game {
 		all = append(all, chosen.packets...)
 	}
 	slices.SortStableFunc(all, func(a, b sided) int { return cmp.Or(a.Time.Compare(b.Time), a.Frame-b.Frame) })
-	g.SocketPerMessage = s.main.kind == UDP && hasOneShotSockets(s.main.packets)
-	clients := numberClients(all, g.SocketPerMessage)
+	g.SocketPerMessage = s.main.kind <= TCP && hasOneShotSockets(s.main.packets)
+	var oneShot *service
+	if g.SocketPerMessage {
+		oneShot = s.main
+	}
+	clients := numberClients(all, oneShot)
 	g.Clients = clients.addresses
 
 	var stream, datagrams Link
@@ -142,6 +148,7 @@ func (s *selection) game(f fold) Game {
 		if own := f.named[p.client]; own != 0 {
 			g.Own[placed.Client] = own
 		}
+		link.PerRequest = oneShot != nil && p.service.kind == TCP && oneShot.kind == TCP
 		link.Kind, link.Packets = p.service.kind, append(link.Packets, placed)
 	}
 	g.Links = tally.Filter([]Link{stream, datagrams}, func(l Link) bool { return len(l.Packets) > 0 })
