@@ -2,16 +2,29 @@ package measure
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/scrimwire/scrimwire/loadgen/internal/meter"
 )
 
-// A bot that steers by keys doesn't know where they will take it. The waypoints of its trail are directions,
-// and one is seen when the bot is first seen to go that way.
+// A bot that steers by keys doesn't know where they will take it. The waypoints of its trail are presses,
+// and one is seen when an update first shows its [meter.Sign].
 
 // steadyAfter is how many rests in a row a server must speak through, for its silences to be gaps.
 const steadyAfter = 2
+
+// minUnbroken is how many updates with no silence between them show a player who never rests.
+const minUnbroken = 200
+
+// fewWatchers is how many bots are too many to be all at rest by chance, and restSilence is how long fewer may be.
+const fewWatchers, restSilence = 12, 3 * time.Second
+
+// mayAllRest reports whether a silence could be that of players at rest.
+func (w *Watcher) mayAllRest() bool {
+	return w.recorder.hearing.Watchers < fewWatchers &&
+		!slices.ContainsFunc(w.pairs[:w.paired], func(p pair) bool { return p.track.spokenThrough == steadyAfter || p.track.unbroken >= minUnbroken })
+}
 
 // track is what a watcher has seen of a bot that steers by keys.
 type track struct {
@@ -19,21 +32,61 @@ type track struct {
 	lastAt time.Duration
 	// spokenThrough counts such rests. A server that tells only of changes is rightly silent in one.
 	spokenThrough int
+	course        meter.Course
+	// unbroken counts the updates since a silence, of a player who never rests.
+	unbroken int
 }
 
-// Press notes that the bot, at rest, set off in a direction, of length 1, with the tick that was due then.
-func (w *Watcher) Press(due time.Duration, x, z float64) {
+func newTrack(now time.Duration, seen point) *track {
+	k := &track{last: seen, lastAt: now}
+	k.course.Add(now, float64(seen.x), float64(seen.z), 1)
+	return k
+}
+
+// Press notes that the bot sent an input with the tick that was due then. For [meter.GoesWay], x and z are a direction of length 1.
+func (w *Watcher) Press(due time.Duration, sign meter.Sign, x, z float64) {
 	if t := &w.own; w.recorder != nil {
 		t.mu.Lock()
 		*t.at(t.head) = waypoint{point{float32(x), float32(z)}, uint32(due/time.Microsecond) | 1}
 		t.head++
+		t.sign = sign
 		t.mu.Unlock()
 		w.recorder.hearing.Activity |= Moved
 	}
 }
 
-// findPress is find for a trail of directions. It also keeps a rest from counting as a gap.
-func (p *pair) findPress(now time.Duration, seen point, precision float32) uint32 {
+// findPress is find for a trail of presses. It also returns when the press first showed, and keeps a rest from counting as a gap.
+func (p *pair) findPress(now time.Duration, seen point, precision float32) (end uint32, shownAt time.Duration) {
+	t, k := p.trail, p.track
+	silence, movedAt := now-k.lastAt, k.course.MovedAt
+	change, since := k.course.Add(now, float64(seen.x), float64(seen.z), float64(precision))
+	if t.sign == meter.GoesWay {
+		return p.findWay(now, seen, precision), now
+	}
+	moved := k.course.MovedAt != movedAt
+	k.last, k.lastAt = seen, now
+	k.unbroken++
+	if silence >= meter.MinRest && k.unbroken < minUnbroken {
+		k.unbroken = 0
+	}
+	if k.course.Stands() && silence < meter.MinRest {
+		k.spokenThrough = steadyAfter
+	}
+	mayEndRest := k.spokenThrough < steadyAfter && (change != meter.NoChange || t.sign == meter.Starts)
+	if mayEndRest || t.sign == meter.IsUpdate {
+		p.seenAt = -1
+	}
+	if change != meter.Curve || t.sign == meter.Starts || t.sign == meter.IsUpdate {
+		since = now
+	}
+	if n := max(p.next, t.oldest()); n < t.head && t.sign.ShownBy(change, moved) && t.at(n).age(since) >= 0 {
+		return n + 1, since
+	}
+	return 0, now
+}
+
+// findWay finds the first pending press whose direction the bot is seen to take.
+func (p *pair) findWay(now time.Duration, seen point, precision float32) uint32 {
 	t, k := p.trail, p.track
 	silence, steady := now-k.lastAt, k.spokenThrough == steadyAfter
 	k.lastAt = now

@@ -3,6 +3,8 @@ package measure
 import (
 	"sync"
 	"time"
+
+	"github.com/scrimwire/scrimwire/loadgen/internal/meter"
 )
 
 // Horizon is how long a move may be pending, and so how long a position must go unreported before
@@ -63,6 +65,7 @@ type trail struct {
 	waypoints []waypoint // a ring
 	gone      bool       // no more waypoints will come
 	watched   bool
+	sign      meter.Sign // how the latest press shows, if the bot steers by keys
 	last      point
 	// boxes bound equal blocks of the ring, so that a new position is seldom compared with any waypoint.
 	boxes [blocks]box

@@ -61,7 +61,7 @@ type Moves uint8
 const (
 	Named  Moves = iota // an update names the bot, and repeats its position
 	Marked              // the position itself tells whose it is, unless it is none that a bot reported
-	Keyed               // an update names the bot, and shows it going the way that it pressed
+	Keyed               // an update names the bot, and shows the effect of its press
 )
 
 // pair is a watcher's place in another bot's trail.
@@ -140,6 +140,9 @@ func (w *Watcher) hear(now time.Duration) {
 		w.countOnce(&w.heardAnyone, HeardAnyone)
 	}
 	slot := r.slot + int64(w.usualWait()/Slot)
+	if w.Moves == Keyed && w.mayAllRest() {
+		slot += int64(restSilence / Slot)
+	}
 	if w.paired > 0 {
 		r.listen(w.heardSlot, -1)
 		r.listen(slot, 1)
@@ -177,7 +180,7 @@ func (w *Watcher) consider(now time.Duration, id, rank uint64, seen point) {
 	w.pairs[w.paired] = pair{rank: rank, trail: t, next: max(t.oldest(), t.cut), first: t.head, seenAt: now, listenedAt: w.listened}
 	switch p := &w.pairs[w.paired]; {
 	case w.Moves == Keyed:
-		p.next, p.track = t.head, &track{last: seen, lastAt: now}
+		p.next, p.track = t.head, newTrack(now, seen)
 	case w.Moves == Marked && p.find(seen, w.precision) == 0:
 		t.mu.Unlock()
 		return
@@ -221,8 +224,9 @@ func (w *Watcher) sight(i int, now time.Duration, seen point) {
 	t.mu.Lock()
 	w.catchUp(p)
 	var end uint32
+	shownAt := now
 	if w.Moves == Keyed {
-		end = p.findPress(now, seen, w.precision)
+		end, shownAt = p.findPress(now, seen, w.precision)
 	} else {
 		end = p.find(seen, w.precision)
 	}
@@ -253,7 +257,7 @@ func (w *Watcher) sight(i int, now time.Duration, seen point) {
 	}
 	for ; p.next < end; p.next++ {
 		if s := t.at(p.next); p.counts(s) {
-			w.settle(s.age(now))
+			w.settle(s.age(shownAt))
 			if s.age(now) >= Horizon || rejected && p.next+1 < end {
 				w.recorder.Add(Missed, 1)
 			} else {

@@ -32,8 +32,8 @@ type ErrorMeter interface {
 
 // KeyMeter is what a [Meter] adds to watch a client in a dialect with keys, which never says where it is.
 type KeyMeter interface {
-	// Pressed says that the player, at rest, now sets off in a direction that is known to be open.
-	Pressed(direction proto.Vec)
+	// Pressed says that the player now sends an input, which will show by a sign. The direction is that of [GoesWay].
+	Pressed(sign Sign, direction proto.Vec)
 }
 
 // What a bot that steers by keys, and those that watch it, agree on.

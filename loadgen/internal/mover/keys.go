@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/proto"
 	"github.com/scrimwire/scrimwire/loadgen/internal/meter"
 )
@@ -19,38 +18,6 @@ const (
 	// turnChance is the share of legs that try the other pair of keys.
 	turnChance = 0.25
 )
-
-// keyboard is a dialect's keys, ready to write.
-type keyboard struct {
-	pairs [][2]struct{ press, release input }
-	rest  input
-	once  bool
-}
-
-// key is a place on a keyboard.
-type key struct{ pair, side int }
-
-type input struct {
-	message *codec.Message
-	values  []proto.Value
-}
-
-func newKeyboard(d *codec.Dialect) *keyboard {
-	compile := func(in codec.Input) input {
-		compiled := input{message: in.Send}
-		for name, text := range in.Values {
-			compiled.values = append(compiled.values, proto.Value{Slot: d.Slot(name), Text: []byte(text)})
-		}
-		return compiled
-	}
-	k := &keyboard{pairs: make([][2]struct{ press, release input }, len(d.Keys.Pairs)), rest: compile(d.Keys.Rest), once: d.Keys.Once}
-	for i, pair := range d.Keys.Pairs {
-		for side, key := range pair {
-			k.pairs[i][side].press, k.pairs[i][side].release = compile(key.Press), compile(key.Release)
-		}
-	}
-	return k
-}
 
 // leg is why a key is pressed.
 type leg uint8
@@ -123,12 +90,6 @@ func (k *keys) Report(now time.Duration, _ bool) {
 	}
 }
 
-func (k *keys) send(in input) {
-	if in.message != nil {
-		k.session.Send(k.session.Compose(in.message), in.values...)
-	}
-}
-
 func (k *keys) beginLeg(now time.Duration) {
 	pairs, random := len(k.keyboard.pairs), k.session.Random
 	// A key that has led somewhere new, and not just on along the old way, is the one to go back by.
@@ -150,7 +111,7 @@ func (k *keys) beginLeg(now time.Duration) {
 	default:
 		k.leg, k.pending, k.way, k.wayKey.side = returning, 0, k.way.Scale(-1), 1-k.wayKey.side
 		if m, ok := k.meter.(meter.KeyMeter); ok {
-			m.Pressed(k.way)
+			m.Pressed(meter.GoesWay, k.way)
 		}
 		k.press(now, k.wayKey)
 		k.until = now + blockedAfter
@@ -164,10 +125,6 @@ func (k *keys) press(now time.Duration, which key) {
 	k.pending++
 	k.key, k.down, k.from, k.until = which, true, k.serverPosition, now+k.holdTime()
 	k.send(k.keyboard.pairs[which.pair][which.side].press)
-}
-
-func (k *keys) holdTime() time.Duration {
-	return time.Duration(float64(minHold) * (1 + 2*k.session.Random()))
 }
 
 func (k *keys) Seen(now time.Duration, at proto.Vec) {

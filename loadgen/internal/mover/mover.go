@@ -1,5 +1,5 @@
 // Package mover turns a bot's goal into its next report, and follows where the server then puts it.
-// There is a kind of mover for each way that games report movement: positions, deltas and keys.
+// There is a kind of mover for each way that games report movement: positions, deltas, keys that walk, and keys that change a course.
 //
 // A client runs ahead of the server. Its player moves at once, and comes back
 // a round trip later in the server's UPDATE. So each kind must tell an old echo from a correction.
@@ -38,6 +38,9 @@ type Session interface {
 func (s *Space) New(index int, session Session, m meter.Meter) (Mover, *Body) {
 	body := Body{Space: s, session: session, meter: m, Mark: int64(index % max(s.config.Crowd, 1)), Rotation: proto.Quat{W: 1}}
 	switch {
+	case s.keyboard != nil && !s.keyboard.walks():
+		c := &course{Body: body}
+		return c, &c.Body
 	case s.keyboard != nil:
 		k := &keys{Body: body}
 		return k, &k.Body

@@ -29,9 +29,9 @@ type rig struct {
 	presses []proto.Vec
 }
 
-func (r *rig) Random() float64        { return r.random.Float64() }
-func (r *rig) Note(m meter.Milestone) { r.notes = append(r.notes, m) }
-func (r *rig) Pressed(way proto.Vec)  { r.presses = append(r.presses, way) }
+func (r *rig) Random() float64                     { return r.random.Float64() }
+func (r *rig) Note(m meter.Milestone)              { r.notes = append(r.notes, m) }
+func (r *rig) Pressed(_ meter.Sign, way proto.Vec) { r.presses = append(r.presses, way) }
 
 func (r *rig) Compose(*codec.Message) *proto.Message {
 	r.last = proto.Message{}

@@ -15,8 +15,8 @@ func (b *bot) Moved(at proto.Vec) {
 }
 
 // Pressed implements [meter.KeyMeter].
-func (b *bot) Pressed(direction proto.Vec) {
-	b.watcher.Press(b.tickLeft, direction.X, direction.Z)
+func (b *bot) Pressed(sign meter.Sign, direction proto.Vec) {
+	b.watcher.Press(b.tickLeft, sign, direction.X, direction.Z)
 }
 
 // Saw implements [meter.Meter].

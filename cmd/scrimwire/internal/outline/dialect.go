@@ -64,7 +64,7 @@ func Dialect(d *codec.Dialect) Outline {
 		o.add("moves", "steps, which the server adds up; a bot needs its own UPDATE back")
 	}
 	if d.Keys != nil {
-		o.add("moves", "%d keys; a bot needs its own UPDATE back", 2*len(d.Keys.Pairs))
+		o.add("moves", "%d keys; a bot needs its own UPDATE back", d.Keys.Count())
 	}
 	placed := update.Template(codec.FromClient).Field("x") != nil
 	switch {
