@@ -22,8 +22,13 @@ type client struct {
 
 func (c *client) Write(uint8, uint16, []byte) {}
 func (c *client) Undecodable([]byte, error)   { c.log = append(c.log, "bad") }
-func (c *client) Skims([]Position) bool       { return c.skims }
-func (c *client) Skim(positions []Position)   { c.log = append(c.log, fmt.Sprint(positions)) }
+
+func (c *client) Skim(s *Snapshot) bool {
+	if c.skims {
+		c.log = append(c.log, fmt.Sprint(s.Positions))
+	}
+	return c.skims
+}
 
 func (c *client) Message(m *Message) bool {
 	c.log = append(c.log, fmt.Sprint(m.Type, " ", m.UID, " ", m.Record != nil))

@@ -12,6 +12,7 @@ import (
 type Message struct {
 	*proto.Message
 	// Record has all its fields, and Bytes is how it was written. Both may be nil if the Conn is Cached, unless [Group.NeedRecord] has named the message.
+	// An UPDATE then has only its uid, name, position, rotation, pitch and health for certain.
 	Record *codec.Record
 	Bytes  []byte
 	// Empty marks a message whose groups occur no times.
@@ -27,10 +28,8 @@ type Handler interface {
 	Message(m *Message) bool
 	// Undecodable takes bytes with a message that the dialect doesn't read.
 	Undecodable(data []byte, err error)
-	// Skims is asked about a payload that ends in these positions. If it reports true,
-	// they are given to Skim in one call, and not to Message.
-	Skims(positions []Position) bool
-	Skim(positions []Position)
+	// Skim is offered the positions that end a payload. If it reports that it took them, they don't go to Message.
+	Skim(s *Snapshot) bool
 }
 
 // Receive reads bytes that came on a connection, and gives their messages to h.

@@ -46,8 +46,8 @@ type Options struct {
 	Name, Room string
 	// Plain does without the reference protocol's reliable channel.
 	Plain bool
-	// Skim saves CPU in a swarm: the client may pass over positions that newer ones will replace
-	// before its behaviour next thinks. So look at its entities only in Think. The Meter misses nothing.
+	// Skim saves CPU in a swarm: the entities get their positions only when someone asks for them.
+	// The one that a callback is given may be behind. The Meter misses nothing.
 	Skim bool
 	// Values holds text for the dialect's fields, by name, in place of the dialect's own values.
 	Values map[string]string

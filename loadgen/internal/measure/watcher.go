@@ -2,8 +2,11 @@ package measure
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"time"
+
+	"github.com/scrimwire/scrimwire/codec/proto"
 )
 
 const (
@@ -117,8 +120,7 @@ func (w *Watcher) See(now time.Duration, id uint64, x, z float64) {
 	if now != w.heardAt || !w.heardAnyone {
 		w.hear(now)
 	}
-	rank := (id ^ w.salt) * 0x9E3779B97F4A7C15
-	rank = (rank ^ rank>>32) * 0xD6E8FEB86659FD93
+	rank := w.rankOf(id)
 	if rank > w.maxRank {
 		return
 	}
@@ -129,6 +131,30 @@ func (w *Watcher) See(now time.Duration, id uint64, x, z float64) {
 		}
 	}
 	w.consider(now, id, rank, point{float32(x), float32(z)})
+}
+
+// SeeAll is See for each player of a snapshot.
+func (w *Watcher) SeeAll(now time.Duration, players []proto.Position) {
+	for len(players) > 0 {
+		part := players[:min(len(players), 64)]
+		players = players[len(part):]
+		// Few rank low enough, and a processor can't predict which. So they are marked first, with no branch.
+		// One of the first two is another player, whom See must hear of.
+		marks := uint64(3) & (1<<len(part) - 1)
+		for i := range part {
+			_, above := bits.Sub64(w.maxRank, w.rankOf(uint64(part[i].ID)), 0)
+			marks |= (above ^ 1) << (i & 63)
+		}
+		for ; marks != 0; marks &= marks - 1 {
+			p := &part[bits.TrailingZeros64(marks)]
+			w.See(now, uint64(p.ID), p.At.X, p.At.Z)
+		}
+	}
+}
+
+func (w *Watcher) rankOf(id uint64) uint64 {
+	rank := (id ^ w.salt) * 0x9E3779B97F4A7C15
+	return (rank ^ rank>>32) * 0xD6E8FEB86659FD93
 }
 
 func (w *Watcher) hear(now time.Duration) {

@@ -24,6 +24,12 @@ type Meter interface {
 	Note(m Milestone)
 }
 
+// SnapshotMeter is what a [Meter] adds to get the players of a skimmed snapshot in one call.
+type SnapshotMeter interface {
+	// SawAll takes the place of a Saw for each. The list is not valid after the call.
+	SawAll(players []proto.Position)
+}
+
 // ErrorMeter is what a [Meter] adds to hear of the messages that the dialect marks "error: true".
 type ErrorMeter interface {
 	// ServerError gives such a message, which is not valid after the call.

@@ -26,10 +26,6 @@ func (p *Player) Tick(now time.Duration) {
 		p.play(now)
 	}
 	p.tickedAt = now
-	if p.skims && (p.Authoritative || p.Listener == nil) { // in its own game, a script may look at the players at any time
-		wait := max(p.thinkAt-now-1, 0)
-		p.skimUntil = now + wait - wait%p.Group.interval + p.Group.interval
-	}
 	s.EndTick()
 }
 
@@ -105,30 +101,14 @@ func (p *Player) Undecodable(data []byte, err error) {
 	}
 }
 
-// Skims implements [conn.Handler]. A brain looks at the world four times a second, and a server replaces every position
-// in it twenty times. A player with [Options.Skim] doesn't store the positions that nobody will look at.
-func (p *Player) Skims(positions []conn.Position) bool {
-	now := p.Session.Now
-	if p.Session.State != session.Joined || p.ListensToUpdates || !p.World.ShowsAll(positions) {
+// Skim implements [conn.Handler].
+func (p *Player) Skim(s *conn.Snapshot) bool {
+	if !p.skims || p.Session.State != session.Joined || p.ListensToUpdates {
 		return false
 	}
-	skims := p.maySkim(now)
-	if !skims {
-		p.storedAt = now
-	}
-	p.snapshotGap, p.snapshotAt = max(now-p.snapshotAt, p.snapshotGap/2), now
-	return skims
+	p.UpdatedAt = p.Session.Now
+	return p.World.Skim(s)
 }
-
-// maySkim reports whether, at its present pace, the server will send another snapshot before the next thought.
-// That one may be lost, or a server may send only when something has changed, so the stored positions have a maximum age too.
-func (p *Player) maySkim(now time.Duration) bool {
-	gap := max(now-p.snapshotAt, p.snapshotGap/2)
-	return p.Session.Conn.Lost == 0 && now-p.storedAt < 2*ThinkTime && now+gap+gap/4 < p.skimUntil
-}
-
-// Skim implements [conn.Handler].
-func (p *Player) Skim(positions []conn.Position) { p.World.Skim(positions) }
 
 // Describe implements [session.Owner].
 func (p *Player) Describe(m *proto.Message) {

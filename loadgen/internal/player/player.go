@@ -48,6 +48,8 @@ type Config struct {
 	// MaxPlayers is how many players a client keeps as entities: in a larger
 	// match, the near ones. It keeps half as many projectiles. 0 means 24.
 	MaxPlayers int
+	// NoProjectiles keeps none. No built-in player or script looks at them.
+	NoProjectiles bool
 	// Crowd is how many clients there are at most, with an Index each from 0. If the server's UPDATE names nobody,
 	// each then keeps to positions that no other reports, so that a meter can tell whose it sees.
 	Crowd int
@@ -88,7 +90,7 @@ func NewGroup(config Config) (_ *Group, err error) {
 	g.Plan = session.NewPlan(config.Dialect, g.interval, config.Epoch)
 	g.Target = config.Target
 	g.Space = mover.NewSpace(mover.Config{Wire: g.Wire, Interval: g.interval, Crowd: config.Crowd})
-	g.rules = replica.NewRules(replica.Rules{Wire: g.Wire, Mode: config.Mode, Level: config.Level, MaxPlayers: cmp.Or(config.MaxPlayers, 24)})
+	g.rules = replica.NewRules(replica.Rules{Wire: g.Wire, Mode: config.Mode, Level: config.Level, MaxPlayers: cmp.Or(config.MaxPlayers, 24), NoProjectiles: config.NoProjectiles})
 	g.Sends.Hit, g.Sends.Flag = g.Sendable(proto.MsgHit), g.Sendable(proto.MsgFlag)
 	g.Sends.Lobby, g.Sends.Fire = g.Sendable(proto.MsgLobby), g.Sendable(proto.MsgFire)
 	return g, nil
@@ -100,7 +102,7 @@ func (g *Group) Interval() time.Duration { return g.interval }
 // Options is what sets one player apart. Every field is optional.
 type Options struct {
 	session.Options
-	// Skim lets the player pass over positions that newer ones will replace before its brain next thinks.
+	// Skim lets the entities wait for their positions until someone looks at them. Those that callbacks get may then be behind.
 	Skim      bool
 	Brain     Brain
 	Callbacks *replica.Callbacks
@@ -119,18 +121,13 @@ type Player struct {
 	// Listener is nil unless a script plays. It hears of UPDATE only while ListensToUpdates is set.
 	Listener         Listener
 	ListensToUpdates bool
-	// UpdatedAt is when a scripted player last got an UPDATE that it did not skim.
+	// UpdatedAt is when a scripted player last got an UPDATE.
 	UpdatedAt time.Duration
 	// paused keeps a player that has joined from moving and reporting.
 	paused            bool
 	started, skims    bool
 	tickedAt, thinkAt time.Duration
-	// skimUntil is the tick of the next thought, for a player that skims.
-	skimUntil time.Duration
-	// snapshotAt is when all the players' positions last came, and storedAt when they were last stored.
-	// snapshotGap is the time before that snapshot, or more if it came in a burst.
-	snapshotAt, storedAt, snapshotGap time.Duration
-	actions                           []action
+	actions           []action
 
 	World   replica.Replica
 	Session session.Session

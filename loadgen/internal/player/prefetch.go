@@ -17,10 +17,10 @@ func (p *Player) Prefetch() {
 }
 
 // PrefetchReceive asks for the rest of what [Player.Receive] will need.
-func (p *Player) PrefetchReceive(now time.Duration) {
+func (p *Player) PrefetchReceive() {
 	p.Session.Conn.Prefetch()
 	p.Body.Prefetch(false)
-	p.World.Prefetch(!p.maySkim(now))
+	p.World.PrefetchArrival()
 }
 
 // PrefetchTick asks for the rest of what [Player.Tick] will need.
@@ -28,8 +28,7 @@ func (p *Player) PrefetchTick(now time.Duration) {
 	p.Session.Prefetch()
 	p.Body.Prefetch(true)
 	if now >= p.thinkAt {
-		p.World.Prefetch(true)
-		prefetch.Value(&p.World.Match)
+		p.World.PrefetchThought()
 		prefetch.Behind(p.brain)
 	}
 }

@@ -9,6 +9,7 @@ import (
 )
 
 func (r *Replica) onUpdate(m *conn.Message) {
+	r.catchUp()
 	e := r.world.find(m.UID)
 	isNew := e == nil
 	if isNew {
@@ -84,6 +85,10 @@ func (r *Replica) onSpawn(m *proto.Message) {
 		r.onDespawn(id)
 		e = nil
 	}
+	if m.Kind == proto.Projectile && r.rules.NoProjectiles {
+		return
+	}
+	r.catchUp()
 	isNew := e == nil || !e.announced
 	if e == nil {
 		e = r.admit(id, m)

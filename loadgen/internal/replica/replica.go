@@ -5,12 +5,10 @@
 package replica
 
 import (
-	"math"
 	"time"
 
 	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/conn"
-	"github.com/scrimwire/scrimwire/codec/prefetch"
 	"github.com/scrimwire/scrimwire/codec/proto"
 	"github.com/scrimwire/scrimwire/loadgen/internal/meter"
 	"github.com/scrimwire/scrimwire/loadgen/internal/mover"
@@ -25,9 +23,12 @@ type Rules struct {
 	Level *level.Level
 	// MaxPlayers is how many players a replica keeps as entities.
 	MaxPlayers int
+	// NoProjectiles leaves those out of the entities.
+	NoProjectiles bool
 
 	hasGames bool   // the dialect can carry the reference server's games
 	gone     Entity // scratch space
+	skimming skimming
 }
 
 // NewRules returns the rules of a dialect.
@@ -52,7 +53,10 @@ type Replica struct {
 	// reliable says that the server's events come once and in order.
 	reliable  bool
 	newestSeq int64
-	world     world
+	pending   pending
+	// lookedAt is when the entities last had to catch up with a pending snapshot.
+	lookedAt time.Duration
+	world    world
 	Match
 }
 
@@ -100,39 +104,6 @@ func (r *Replica) Apply(m *conn.Message) {
 	}
 }
 
-// firstPlayer returns the lowest ID that is a player's. On a server with no rules, every ID is.
-func (r *Replica) firstPlayer() int64 {
-	if r.body.Authoritative {
-		return proto.FirstPlayerUID
-	}
-	return math.MinInt64
-}
-
-// ShowsAll reports whether positions are of just the players that the replica has.
-func (r *Replica) ShowsAll(positions []conn.Position) bool {
-	players, sum, first := 0, int64(0), r.firstPlayer()
-	for i := range positions {
-		if id := positions[i].ID; id >= first {
-			players, sum = players+1, sum+mixed(id)
-		}
-	}
-	return players > 0 && players == r.world.players && sum == r.world.playerSum
-}
-
-// Skim tells the meter of positions, and the mover of the local player's, but stores none.
-func (r *Replica) Skim(positions []conn.Position) {
-	first := r.firstPlayer()
-	for i := range positions {
-		p := &positions[i]
-		if p.ID >= first {
-			r.meter.Saw(p.ID, p.At)
-		}
-		if p.ID == r.ID {
-			r.mover.Seen(r.Now, p.At)
-		}
-	}
-}
-
 // Players returns how many players the match has.
 func (r *Replica) Players() int {
 	if r.body.Authoritative {
@@ -157,23 +128,16 @@ func (r *Replica) AllowsInput() bool {
 
 // NoteOverlaps calls OnOverlap for each goal that the player has just entered.
 func (r *Replica) NoteOverlaps() {
-	for i := 0; r.on.OnOverlap != nil && i < len(r.world.entities); i++ {
+	if r.on.OnOverlap == nil {
+		return
+	}
+	r.catchUp()
+	for i := 0; i < len(r.world.entities); i++ {
 		e := &r.world.entities[i]
 		isGoal, was := e.Kind == proto.Zone || e.Kind == proto.Objective || e.Kind == proto.Extraction, e.touching
 		e.touching = isGoal && e.Position.Within(r.body.Position, e.Radius+proto.PlayerRadius)
 		if e.touching && !was {
 			r.on.OnOverlap(e)
 		}
-	}
-}
-
-// Prefetch asks the processor for the entities, or only for the projectiles, which come and go at the end.
-func (r *Replica) Prefetch(all bool) {
-	w := &r.world
-	prefetch.Slice(w.ids)
-	if all {
-		prefetch.Slice(w.entities)
-	} else {
-		prefetch.Slice(w.entities[len(w.entities)-w.projectiles:])
 	}
 }

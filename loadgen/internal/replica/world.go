@@ -208,6 +208,7 @@ func (r *Replica) despawn(i int) {
 }
 
 func (r *Replica) despawnIf(gone func(*Entity) bool) {
+	r.catchUp()
 	for i := 0; i < len(r.world.entities); {
 		if gone(&r.world.entities[i]) {
 			r.despawn(i)
@@ -220,10 +221,13 @@ func (r *Replica) despawnIf(gone func(*Entity) bool) {
 // ForgetSilent drops the players and projectiles that may have gone unannounced.
 func (r *Replica) ForgetSilent() {
 	w := &r.world
-	r.despawnIf(func(e *Entity) bool {
-		moves := e.Kind == proto.Player || e.Kind == proto.Projectile
-		return moves && r.Now-e.Seen >= ForgetAfter && !e.Local && (!r.reliable || !e.announced)
-	})
+	// A pending snapshot has every player.
+	if r.pending.snapshot == nil || r.Now-r.pending.at >= ForgetAfter || w.projectiles > 0 {
+		r.despawnIf(func(e *Entity) bool {
+			moves := e.Kind == proto.Player || e.Kind == proto.Projectile
+			return moves && r.Now-e.Seen >= ForgetAfter && !e.Local && (!r.reliable || !e.announced)
+		})
+	}
 	if !r.reliable {
 		now, limit := r.stamp(0, r.Now), r.stamp(0, ForgetAfter)
 		w.distant = slices.DeleteFunc(w.distant, func(d distant) bool { return now-d.stamp > limit })
@@ -232,11 +236,15 @@ func (r *Replica) ForgetSilent() {
 
 // Entity returns the entity with that ID, or nil. Like every *Entity, it is
 // read-only, and valid until the client's next Receive or Tick.
-func (r *Replica) Entity(id int64) *Entity { return r.world.find(id) }
+func (r *Replica) Entity(id int64) *Entity {
+	r.catchUp()
+	return r.world.find(id)
+}
 
 // Entities yields the entities of a kind, in no particular order.
 func (r *Replica) Entities(kind proto.Kind) iter.Seq[*Entity] {
 	return func(yield func(*Entity) bool) {
+		r.catchUp()
 		for i := range r.world.entities {
 			if e := &r.world.entities[i]; e.Kind == kind && !yield(e) {
 				return

@@ -213,6 +213,7 @@ func (b *bot) end(lost bool) {
 
 // Write implements [conn.Transport].
 func (b *bot) Write(via uint8, port uint16, data []byte) {
+	b.shard.prefetchPart()
 	if b.shard.job.OnePort {
 		port = 0
 	}

@@ -12,6 +12,7 @@ import (
 // Moved implements [meter.Meter].
 func (b *bot) Moved(at proto.Vec) {
 	b.watcher.Report(b.tickLeft, at.X, at.Z, b.player.InputEnabled() && b.player.Anchored())
+	b.shard.prefetchPart()
 }
 
 // Pressed implements [meter.KeyMeter].
@@ -23,6 +24,13 @@ func (b *bot) Pressed(sign meter.Sign, direction proto.Vec) {
 func (b *bot) Saw(id int64, at proto.Vec) {
 	b.player.Session.Patient = false
 	b.watcher.See(b.shard.arrivedAt, uint64(id), at.X, at.Z)
+}
+
+// SawAll implements [meter.SnapshotMeter].
+func (b *bot) SawAll(players []proto.Position) {
+	b.player.Session.Patient = false
+	b.shard.prefetchPart()
+	b.watcher.SeeAll(b.shard.arrivedAt, players)
 }
 
 // Replied implements [meter.Meter].

@@ -37,6 +37,8 @@ type Shard struct {
 	wire     wire
 	errors   errorSampler
 	answers  []answer // not yet timed
+	ahead    lookahead
+	arrivers []*bot // of the batch in hand
 	// There is a wheel and a group for each role.
 	wheels []wheel
 	groups []*player.Group
@@ -87,7 +89,10 @@ func New(job *Job, share plan.Share, network transport.Sender, directory *measur
 		if _, err := ai.New(role.Behaviour); err != nil {
 			return nil, err
 		}
-		group, err := player.NewGroup(player.Config{Dialect: job.Dialect, Target: &job.Target.URL, Mode: job.Mode, Level: job.Level, Interval: role.Interval, Epoch: job.Epoch, Crowd: job.Peak, FireRate: job.FireRate})
+		group, err := player.NewGroup(player.Config{
+			Dialect: job.Dialect, Target: &job.Target.URL, Mode: job.Mode, Level: job.Level, Interval: role.Interval,
+			Epoch: job.Epoch, Crowd: job.Peak, FireRate: job.FireRate, NoProjectiles: true,
+		})
 		if err != nil {
 			return nil, err
 		}

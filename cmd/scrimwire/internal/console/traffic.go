@@ -146,12 +146,11 @@ func (s *console) Undecodable(_ []byte, err error) {
 
 // A console has no player, and so nothing to say or do in the rest of [conn.Handler] and [session.Owner].
 
-func (*console) Skims([]conn.Position) bool { return false }
-func (*console) Skim([]conn.Position)       {}
-func (*console) Describe(*proto.Message)    {}
-func (*console) Answered(*proto.Message)    {}
-func (*console) Joined()                    {}
-func (*console) Replied(time.Duration)      {}
+func (*console) Skim(*conn.Snapshot) bool { return false }
+func (*console) Describe(*proto.Message)  {}
+func (*console) Answered(*proto.Message)  {}
+func (*console) Joined()                  {}
+func (*console) Replied(time.Duration)    {}
 
 // print shows a message decoded, and then as it was on the wire if that fits. With no record it shows err.
 func (s *console) print(arrow string, r *codec.Record, text []byte, err error) {
