@@ -92,7 +92,8 @@ func (c *client) Receive(now time.Duration, datagram []byte) ([]channel.Payload,
 	if len(messages) == 0 {
 		return nil, nil
 	}
-	d.payloads[0] = channel.Payload{Data: messages, Seq: header.Seq, Late: late}
+	p := &d.payloads[0]
+	p.Data, p.Seq, p.Late = messages, header.Seq, late
 	return d.payloads[:], nil
 }
 

@@ -91,7 +91,8 @@ func (w *Writer) Queue(peer netip.AddrPort, local netip.Addr, data []byte) {
 	}
 	start := len(w.arena)
 	w.arena = append(w.arena, data...)
-	w.runs[w.queued] = run{peer: peer, local: local, start: start, end: len(w.arena), segment: len(data), count: 1}
+	r := &w.runs[w.queued] // filled in place: the copy of a new struct would wait for every store before it
+	r.peer, r.local, r.start, r.end, r.segment, r.count = peer, local, start, len(w.arena), len(data), 1
 	w.queued++
 }
 

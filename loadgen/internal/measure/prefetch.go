@@ -37,9 +37,9 @@ func (w *Watcher) PrefetchWaypoints() {
 // PrefetchOwn asks for what [Watcher.Report] compares a new position with.
 func (w *Watcher) PrefetchOwn() {
 	if t := &w.own; len(t.waypoints) > 0 {
-		end := int(t.head%uint32(len(t.waypoints))) + 1
-		prefetch.Slice(t.waypoints[max(0, end-len(t.waypoints)/blocks):end])
+		prefetch.Value(t.at(t.head))
 		prefetch.Value(&t.boxes)
+		prefetch.Value(&t.filters)
 	}
 }
 

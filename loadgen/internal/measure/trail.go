@@ -56,6 +56,30 @@ func (b *box) near(s point, margin float32) bool {
 	return (s.x-b.low.x+margin)*(b.high.x+margin-s.x) >= 0 && (s.z-b.low.z+margin)*(b.high.z+margin-s.z) >= 0
 }
 
+// cell is a square of the floor, far wider than the precision.
+type cell struct{ x, z int64 }
+
+func (s point) cell(precision float32) cell {
+	perMetre := 1 / (64 * precision)
+	return cell{int64(s.x * perMetre), int64(s.z * perMetre)}
+}
+
+// bits returns the two bits that stand for the cell in a filter.
+func (c cell) bits() uint64 {
+	hash := (uint64(c.x)*0x9E3779B97F4A7C15 + uint64(c.z)) * 0xD6E8FEB86659FD93
+	return 1<<(hash>>58) | 1<<(hash>>52&63)
+}
+
+// nearBits returns the bits of every point within the precision. At a cell's edge there are none.
+func (s point) nearBits(precision float32) uint64 {
+	margin := 2 * precision // with room for rounding
+	low, high := point{s.x - margin, s.z - margin}.cell(precision), point{s.x + margin, s.z + margin}.cell(precision)
+	if low != high {
+		return 0
+	}
+	return low.bits()
+}
+
 // trail is a bot's waypoints of the last [Horizon]. Its watchers may be on other goroutines.
 type trail struct {
 	mu sync.Mutex
@@ -69,6 +93,9 @@ type trail struct {
 	last      point
 	// boxes bound equal blocks of the ring, so that a new position is seldom compared with any waypoint.
 	boxes [blocks]box
+	// filters has the bits of the cells that each block's waypoints are in. It spares most of the
+	// comparisons that the boxes leave, where a bot runs the same way again.
+	filters [blocks]uint64
 }
 
 func (t *trail) init(interval time.Duration) {
@@ -94,11 +121,12 @@ func (t *trail) report(due time.Duration, s point, precision float32, counts boo
 	}
 	index, perBlock := t.head%uint32(len(t.waypoints)), uint32(len(t.waypoints)/blocks)
 	if b := &t.boxes[index/perBlock]; index%perBlock == 0 {
-		*b = box{s, s}
+		*b, t.filters[index/perBlock] = box{s, s}, 0
 	} else {
 		b.low = point{-greater(-b.low.x, -s.x), -greater(-b.low.z, -s.z)}
 		b.high = point{greater(b.high.x, s.x), greater(b.high.z, s.z)}
 	}
+	t.filters[index/perBlock] |= s.cell(precision).bits()
 	t.mu.Lock()
 	t.waypoints[index], t.last = next, s
 	t.head++
@@ -107,8 +135,9 @@ func (t *trail) report(due time.Duration, s point, precision float32, counts boo
 
 func (t *trail) reportedLately(now time.Duration, s point, precision float32) bool {
 	filled, perBlock := int(min(t.head, uint32(len(t.waypoints)))), len(t.waypoints)/blocks
+	near := s.nearBits(precision)
 	for block := 0; block*perBlock < filled; block++ {
-		if !t.boxes[block].near(s, precision) {
+		if t.filters[block]&near != near || !t.boxes[block].near(s, precision) {
 			continue
 		}
 		for i := block * perBlock; i < min((block+1)*perBlock, filled); i++ {
