@@ -94,7 +94,9 @@ func loadUpgrade(settings *yamlfile.Node) websocket.Kind {
 }
 
 func (d *Dialect) loadSocketIO(settings *yamlfile.Node) channel.Kind {
-	kind := socketio.Kind{WebSocket: loadUpgrade(settings), Version2: settings.Get("version").Choice("4", "3", "2") == 2, Auth: loadAuth(settings.Get("auth"))}
+	versions := []string{"4", "3", "2", "1", "0.9"}
+	version := versions[settings.Get("version").Choice(versions...)]
+	kind := socketio.Kind{WebSocket: loadUpgrade(settings), Version2: version < "3", Legacy: version == "0.9", Auth: loadAuth(settings.Get("auth"))}
 	node := settings.Get("namespace")
 	if name := strings.TrimPrefix(node.Text(), "/"); name != "" {
 		kind.Namespace = "/" + name

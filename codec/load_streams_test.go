@@ -65,7 +65,7 @@ func TestMistakesInStreams(t *testing.T) {
 		{"{kind: websocket, subprotocol: 'a, b'}", "", "write a list"},
 		{`{kind: websocket, headers: {A: "b\r\nC: d"}}`, "", "line end"},
 		{"{kind: websocket, headers: {Sec-WebSocket-Key: a}}", "", "leave it out"},
-		{"{kind: socket.io, version: 1}\nformat: text", "", "2:39: version"},
+		{"{kind: socket.io, version: 5}\nformat: text", "", "2:39: version"},
 		{"{kind: socket.io, auth: secret}\nformat: text", "", "JSON object"},
 		{"socket.io\nformat: text", "", "the event's array"},
 		{"websocket", "via: udp", "3:30: via"},

@@ -82,6 +82,8 @@ type Options struct {
 	Seed uint64
 	// UID is the number that the client calls itself by, for a channel whose handshake carries it.
 	UID int64
+	// Player fills {name} and {uid} in a handshake. It may be nil.
+	Player Player
 	// Target is the server's address, for a channel whose handshake names it. It may be nil.
 	Target *url.URL
 	// Login is the client's own part of such a handshake.

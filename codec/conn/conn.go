@@ -97,6 +97,8 @@ type Conn struct {
 	firstEnd         [1]end // saves the usual client an allocation
 	seed             uint64
 	uid              int64
+	// Player, if set, gives the name and the uid for a handshake that holds them.
+	Player Player
 }
 
 // end is the client's end of one connection. It is its channel's [channel.Wire].
@@ -134,7 +136,7 @@ func (c *Conn) dial(target *url.URL, login channel.Login) {
 		}
 		e := &c.ends[via]
 		*e = end{conn: c, via: uint8(via), stream: connection.Stream()}
-		e.Client = dialer.Dial(channel.Options{Wire: e, Status: &c.Status, Seed: c.seed, UID: c.uid, Target: target, Login: login, Meter: meter})
+		e.Client = dialer.Dial(channel.Options{Wire: e, Status: &c.Status, Seed: c.seed, UID: c.uid, Player: c, Target: target, Login: login, Meter: meter})
 		c.Reliable = c.Reliable && kind.Traits().Reliable
 	}
 }

@@ -105,6 +105,7 @@ func (s *Session) Open(plan *Plan, owner Owner, transport conn.Transport, option
 	seed := s.rng.Uint64()
 	s.identify(options)
 	s.Conn.Open(plan.Group, transport, options.Plain, seed, s.uid)
+	s.Conn.Player = s
 }
 
 // Random returns a number from 0 up to 1, from the client's seed.

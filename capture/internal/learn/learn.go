@@ -58,8 +58,12 @@ func Learn(packets []flows.Packet, options Options) ([]*Guess, error) {
 	}
 	// In a datagram, the spaces of JSON are a large part of the load.
 	layouts := layout.Find(messages.Studied, payloads.Transports[0].Kind == "udp")
+	withOpening := slices.Clip(layouts.All)
+	if payloads.Opening != nil {
+		withOpening = append(withOpening, payloads.Opening)
+	}
 	readings := roles.Find(roles.Input{
-		Layouts: layouts.All, Clients: game.Clients, OwnPorts: game.Own, GivenPorts: game.Given, StandIns: messages.StandIns, Secrets: messages.Secrets,
+		Layouts: withOpening, Clients: game.Clients, OwnPorts: game.Own, GivenPorts: game.Given, StandIns: messages.StandIns, Secrets: messages.Secrets,
 	})
 
 	var guesses []*Guess
@@ -69,6 +73,7 @@ func Learn(packets []flows.Packet, options Options) ([]*Guess, error) {
 			Layouts: layouts.All, Roles: reading, Start: packets[0].Time, Transports: payloads.Transports, Requests: payloads.Requests, GivenPorts: game.Given,
 			Connected: payloads.Transports[0].Opened, Delimited: messages.Delimiter != "",
 		})
+		payloads := payloads.WithFields(func(p *framing.Parameter) string { return plan.FieldOf(p, reading) })
 		found := files.Input{
 			Name: options.Name, Enums: options.Enums, Game: game, Transports: payloads.Transports, Syntax: messages, Layouts: layouts, Roles: reading, Plan: plan,
 		}

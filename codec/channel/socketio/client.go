@@ -30,13 +30,17 @@ type dialer struct {
 }
 
 func (d *dialer) Dial(options channel.Options) channel.Client {
-	c := &client{dialer: d, status: options.Status, handshake: &handshake{auth: cmp.Or(options.Login.Auth, d.kind.Auth)}}
+	c := &client{dialer: d, status: options.Status, handshake: &handshake{auth: cmp.Or(options.Login.Auth, d.kind.Auth), player: options.Player}}
 	c.status.Opening = true
 	options.Status, options.Target = &c.carrierStatus, withoutEngineQuery(options.Target)
 	if d.kind.Version2 {
 		options.Target = withAuthQuery(options.Target, c.handshake.auth)
 	}
-	c.carrier = d.carrier.Dial(options)
+	if d.kind.Legacy {
+		c.carrier = &legacyCarrier{dialer: d, options: options}
+	} else {
+		c.carrier = d.carrier.Dial(options)
+	}
 	return c
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrimwire/scrimwire/codec/channel"
 	"github.com/scrimwire/scrimwire/codec/channel/internal/stream"
 	"github.com/scrimwire/scrimwire/codec/channel/websocket"
 )
@@ -23,6 +24,7 @@ type handshake struct {
 	started   bool
 	startedAt time.Duration
 	auth      string
+	player    channel.Player
 	engineID  string
 	waiting   [][]byte // the packets that were sent meanwhile
 	size      int      // their bytes
@@ -33,6 +35,9 @@ func (k *Kind) carrier() websocket.Kind {
 	carrier, engine := k.WebSocket, "4"
 	if carrier.Path.Path == "" {
 		carrier.Path.Path = "/socket.io/"
+	}
+	if k.Legacy {
+		return carrier
 	}
 	query := carrier.Path.Query()
 	if k.Version2 {
@@ -91,11 +96,15 @@ func (c *client) open(now time.Duration, data []byte) error {
 	c.pingEvery = time.Duration(settings.PingInterval) * time.Millisecond
 	c.maxSilence = c.pingEvery + time.Duration(settings.PingTimeout)*time.Millisecond
 	c.pingedAt = now
+	auth := channel.Fill(c.handshake.auth, c.handshake.player, func(text string) string {
+		quoted := quote(text)
+		return string(quoted[1 : len(quoted)-1])
+	})
 	switch k := &c.dialer.kind; {
 	case !k.Version2:
-		c.write(now, append(k.appendHead(nil, typeConnect), c.handshake.auth...))
+		c.write(now, append(k.appendHead(nil, typeConnect), auth...))
 	case k.Namespace != "": // version 2 puts every client in the main one unasked
-		c.write(now, fmt.Appendf(nil, "%c%c%s,", engineMessage, typeConnect, (&url.URL{Opaque: k.Namespace, RawQuery: authQuery(c.handshake.auth).Encode()}).RequestURI()))
+		c.write(now, fmt.Appendf(nil, "%c%c%s,", engineMessage, typeConnect, (&url.URL{Opaque: k.Namespace, RawQuery: authQuery(auth).Encode()}).RequestURI()))
 	}
 	return nil
 }
@@ -110,11 +119,14 @@ func (c *client) connected(now time.Duration) {
 
 // overdue returns the error for a handshake that has taken too long.
 func (c *client) overdue() error {
+	if c.pingEvery == 0 && c.dialer.kind.Legacy {
+		return fmt.Errorf("the server gave no Socket.IO 0.9 session within %v", stream.Patience)
+	}
 	if c.pingEvery == 0 {
 		return fmt.Errorf("the server accepted the WebSocket, and sent no Engine.IO handshake within %v", stream.Patience)
 	}
 	err := fmt.Errorf("the server did not let the client into its Socket.IO namespace within %v", stream.Patience)
-	if c.dialer.kind.Version2 {
+	if c.dialer.kind.Version2 && !c.dialer.kind.Legacy {
 		return fmt.Errorf("%w; %s", err, versionHint)
 	}
 	return err
@@ -125,7 +137,7 @@ func (c *client) overdue() error {
 func (c *client) explain(err error) error {
 	refusal, refused := errors.AsType[*websocket.RefusedError](err)
 	turnedDown := !c.carrierStatus.Opening || refused && refusal.Status == http.StatusBadRequest
-	if c.dialer.kind.Version2 && c.pingEvery == 0 && turnedDown {
+	if c.dialer.kind.Version2 && !c.dialer.kind.Legacy && c.pingEvery == 0 && turnedDown {
 		return fmt.Errorf("the server did not accept Socket.IO 2 (%w); %s", err, versionHint)
 	}
 	return err

@@ -9,10 +9,14 @@ import (
 
 // NewObserver implements [channel.Kind].
 func (k Kind) NewObserver(client, server channel.Format) channel.Observer {
-	return &observer{kind: k, carrier: k.WebSocket.NewObserver(client, server), names: names{}}
+	carrier := k.WebSocket.NewObserver(client, server)
+	if k.Legacy {
+		carrier = &legacyObserver{carrier: carrier}
+	}
+	return &observer{kind: k, carrier: carrier, names: names{}}
 }
 
-// observer reads every version, since they spell events alike.
+// observer reads every version from 1 on, since they spell events alike.
 type observer struct {
 	kind     Kind
 	engineID string

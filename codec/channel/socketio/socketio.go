@@ -1,4 +1,4 @@
-// Package socketio is the Socket.IO channel, versions 2 to 4, over WebSocket. It is not for users.
+// Package socketio is the Socket.IO channel, versions 0.9 to 4, over WebSocket. It is not for users.
 //
 // A payload is an event's JSON array, as in ["move",{"x":1}]. The answer to an event that asked
 // for an acknowledgement is made to look like one more event: ["move:ack",…].
@@ -24,8 +24,10 @@ import (
 type Kind struct {
 	// WebSocket is what carries it. An empty path stands for "/socket.io/".
 	WebSocket websocket.Kind
-	// Version2 chooses Socket.IO 2, on Engine.IO 3. Versions 3 and 4 are the same on the wire.
+	// Version2 chooses Socket.IO 1 or 2, on Engine.IO 3. Versions 3 and 4 are the same on the wire.
 	Version2 bool
+	// Legacy, with Version2, chooses Socket.IO 0.9.
+	Legacy bool
 	// Namespace starts with a slash, or is empty for the main one.
 	Namespace string
 	// Auth is a JSON object, or empty. Version 2 has no such thing, and gets the members as a query.

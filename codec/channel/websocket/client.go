@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/gobwas/ws"
@@ -35,7 +33,7 @@ type dialer struct {
 }
 
 func (d *dialer) Dial(options channel.Options) channel.Client {
-	c := &client{dialer: d, wire: options.Wire, status: options.Status, upgrade: &upgrade{target: options.Target, headers: options.Login.Headers}}
+	c := &client{dialer: d, wire: options.Wire, status: options.Status, upgrade: &upgrade{options: options}}
 	c.reader.state, c.status.Opening = ws.StateClientSide, true
 	c.random.Seed(options.Seed, 0)
 	return c
@@ -53,8 +51,7 @@ type client struct {
 
 // upgrade is what a client needs until the server has accepted it.
 type upgrade struct {
-	target  *url.URL
-	headers http.Header
+	options channel.Options
 	key     string // empty until the request is sent
 	sentAt  time.Duration
 	waiting writer
@@ -70,7 +67,7 @@ func (c *client) start(now time.Duration) {
 	}
 	nonce := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, c.random.Uint64()), c.random.Uint64())
 	u.key, u.sentAt = base64.StdEncoding.EncodeToString(nonce), now
-	request, err := c.dialer.kind.request(u.target, u.headers, u.key)
+	request, err := c.dialer.kind.request(u.options, u.key)
 	c.dialer.out.Write(request)
 	c.status.Err = err
 }

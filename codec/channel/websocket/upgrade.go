@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/scrimwire/scrimwire/codec/channel"
 )
 
 const (
@@ -62,8 +64,19 @@ func CheckHeader(name, value string) error {
 	return nil
 }
 
-// request returns the request for an upgrade, with the client's own headers.
-func (k *Kind) request(target *url.URL, own http.Header, key string) ([]byte, error) {
+// request returns the request for an upgrade.
+func (k *Kind) request(options channel.Options, key string) ([]byte, error) {
+	// The keys are spelled as browsers spell them, since simple servers match them by case.
+	upgrade := http.Header{"Upgrade": {"websocket"}, "Connection": {"Upgrade"}, "Sec-WebSocket-Version": {"13"}, "Sec-WebSocket-Key": {key}}
+	if len(k.Subprotocols) > 0 {
+		maps.Copy(upgrade, http.Header{"Sec-WebSocket-Protocol": {strings.Join(k.Subprotocols, ", ")}})
+	}
+	return k.Request(options.Target, options, upgrade)
+}
+
+// Request returns a GET for a target, which may be nil. It has the dialect's path, query and headers, the client's own
+// headers, and some more.
+func (k *Kind) Request(target *url.URL, options channel.Options, more http.Header) ([]byte, error) {
 	address := k.Path
 	address.Host = "localhost"
 	if target != nil {
@@ -73,15 +86,13 @@ func (k *Kind) request(target *url.URL, own http.Header, key string) ([]byte, er
 		}
 		address.RawQuery = strings.Trim(target.RawQuery+"&"+address.RawQuery, "&")
 	}
-	address.RawQuery = strings.ReplaceAll(address.RawQuery, " ", "%20")
-	// The keys are spelled as browsers spell them, since simple servers match them by case.
-	headers := http.Header{"User-Agent": {"scrimwire"}, "Upgrade": {"websocket"}, "Connection": {"Upgrade"},
-		"Sec-WebSocket-Version": {"13"}, "Sec-WebSocket-Key": {key}}
-	if len(k.Subprotocols) > 0 {
-		maps.Copy(headers, http.Header{"Sec-WebSocket-Protocol": {strings.Join(k.Subprotocols, ", ")}})
-	}
+	address.RawPath = channel.Fill(address.EscapedPath(), options.Player, url.PathEscape)
+	address.Path, _ = url.PathUnescape(address.RawPath) // it has just been escaped
+	address.RawQuery = channel.Fill(strings.ReplaceAll(address.RawQuery, " ", "%20"), options.Player, url.QueryEscape)
+	headers := http.Header{"User-Agent": {"scrimwire"}}
+	maps.Copy(headers, more)
 	maps.Copy(headers, k.Headers)
-	maps.Copy(headers, own)
+	maps.Copy(headers, options.Login.Headers)
 	request := http.Request{Method: http.MethodGet, URL: &address, Header: headers, Host: cmp.Or(headers.Get("Host"), address.Host)}
 	var text bytes.Buffer
 	if err := request.Write(&text); err != nil {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/scrimwire/scrimwire/capture/internal/learn/framing"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/roles"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/session"
@@ -27,8 +28,16 @@ func (d draft) script() string {
 	w.line("async function play(bot) {")
 	// given holds, by field, the expression for a value that a login gave.
 	given := map[string]string{}
+	opens := map[*framing.Parameter]string{}
 	for i, login := range s.Logins {
-		d.writeLogin(w, model.Numbered("login", i+1), login, given)
+		name := model.Numbered("login", i+1)
+		d.writeLogin(w, name, login)
+		for field, path := range login.Gives {
+			given[field] = member(name, path)
+		}
+		for parameter, path := range login.Opens {
+			opens[parameter] = member(name, path)
+		}
 	}
 	if port := given[roles.GivenPort]; port != "" {
 		w.line("  await bot.connect(`${bot.target.host}:${%s}`%s);", port, strings.Repeat(`, { via: "udp" }`, tally.One(len(d.Transports) > 1)))
@@ -46,8 +55,8 @@ func (d draft) script() string {
 	// The connection opens at the first message, which is too late if the server speaks first.
 	hearsFirst := len(host) > 0 && host[0].Send == nil || len(guest) > 0 && guest[0].Send == nil
 	connect := func(indent string) {
-		if hearsFirst && !connected {
-			w.line("%sbot.connect(); // not awaited, so that the greeting is not missed", indent)
+		if (hearsFirst || len(opens) > 0) && !connected {
+			w.line("%sbot.connect(%s); // not awaited, so that no greeting is missed", indent, d.connectArguments(opens))
 		}
 	}
 	switch {
@@ -137,11 +146,14 @@ func (d draft) opensRoom(step session.Step) bool {
 	})
 }
 
-// writeLogin writes one request, and adds what its answer gives.
-func (d draft) writeLogin(w *writer, name string, login session.Login, given map[string]string) {
+// writeLogin writes one request.
+func (d draft) writeLogin(w *writer, name string, login session.Login) {
 	w.line("  // as in frame %d", login.Asked.Frame)
-	address := fmt.Sprintf("`http://${bot.target.host}:%d`+%s", login.Asked.Port, jsString(d.Hide(login.URL.Path)))
-	address = strings.Replace(address, "`+", "` + ", 1)
+	port := fmt.Sprint(login.Asked.Port)
+	if login.Asked.Port == d.Game.Port {
+		port = "${bot.target.port}"
+	}
+	address := fmt.Sprintf("`http://${bot.target.host}:%s` + %s", port, jsString(d.Hide(login.URL.Path)))
 	if query := login.URL.Query(); len(query) > 0 {
 		address += ` + "?" + ` + d.form(query)
 	}
@@ -156,9 +168,47 @@ func (d draft) writeLogin(w *writer, name string, login session.Login, given map
 	}
 	w.line("  const %s = await bot.http(%s, %s%s);", name, jsString(login.Method), address, options)
 	w.line("  if (%s.status >= 400) throw new Error(`the login said ${%[1]s.status}`);", name)
-	for field, path := range login.Gives {
-		given[field] = name + ".json" + strings.Join(tally.Map(path, func(key string) string { return "[" + jsString(key) + "]" }), "")
+}
+
+// member returns the expression for a value in a login's answer.
+func member(login string, path []string) string {
+	return login + ".json" + strings.Join(tally.Map(path, func(key string) string { return "[" + jsString(key) + "]" }), "")
+}
+
+// connectArguments returns those of bot.connect that put some expressions in the WebSocket's opening.
+func (d draft) connectArguments(given map[*framing.Parameter]string) string {
+	var path, query []string
+	auth, places := map[string]string{}, map[framing.Place]bool{}
+	for _, p := range d.Transports[0].Parameters {
+		value, isGiven := given[p]
+		places[p.Place] = places[p.Place] || isGiven
+		if field := d.Plan.FieldOf(p, d.Roles); !isGiven && field != "" {
+			value = "bot." + field
+		} else if !isGiven && p.IsSecret() {
+			value = `"unset"`
+		} else if !isGiven {
+			value = d.jsValue("", p.First)
+		}
+		switch escaped := "${encodeURIComponent(" + value + ")}"; {
+		case p.Place == framing.Path:
+			path = append(path, escaped)
+		case p.Place == framing.Auth:
+			auth[jsString(p.Key)] = value
+		case isGiven: // the dialect adds the others
+			query = append(query, url.QueryEscape(p.Key)+"="+escaped)
+		}
 	}
+	if !places[framing.Path] {
+		path = nil
+	}
+	address := "`ws://${bot.target.host}:${bot.target.port}/" + strings.TrimSuffix(strings.Join(path, "/")+"?"+strings.Join(query, "&"), "?") + "`"
+	switch {
+	case places[framing.Auth]:
+		return address + ", { auth: " + object(auth) + " }"
+	case len(given) > 0:
+		return address
+	}
+	return ""
 }
 
 func (d draft) form(values url.Values) string {

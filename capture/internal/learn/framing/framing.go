@@ -23,8 +23,10 @@ type Payloads struct {
 	Messages   []*model.Message
 	// Requests is the HTTP that is no part of a transport.
 	Requests []Request
-	LeftOut  []string
-	Notes    []model.Note
+	// Opening holds the parameters that are each client's own. It is nil if there are none.
+	Opening *model.Layout
+	LeftOut []string
+	Notes   []model.Note
 }
 
 // Transport is a connection as a dialect gives it.
@@ -39,6 +41,9 @@ type Transport struct {
 	PerRequest bool
 	// Opened says that it has an opening of its own, and that the capture shows one.
 	Opened bool
+	// Parameters are what clients give in a WebSocket's opening. [Payloads.WithFields] puts them in the settings, the path at pathAt.
+	Parameters []*Parameter
+	pathAt     int
 }
 
 func (t *Transport) set(key, format string, args ...any) {
@@ -71,6 +76,7 @@ func Read(game traffic.Game) Payloads {
 	for i, m := range out.Messages {
 		m.Order = i
 	}
+	out.Opening = openingLayout(out.Transports[0].Parameters, out.Messages)
 	return out
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/tally"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/traffic"
+	"github.com/scrimwire/scrimwire/codec/channel/socketio"
 )
 
 var (
@@ -26,7 +27,7 @@ var (
 
 func isSocketIO(upgrades map[int]*http.Request, messages []*model.Message) bool {
 	for _, request := range upgrades {
-		return request.URL.Query().Has("EIO")
+		return request.URL.Query().Has("EIO") || socketio.LegacyPath.MatchString(request.URL.Path)
 	}
 	return tally.Share(messages, func(m *model.Message) bool { return bytes.HasPrefix(m.Data, []byte(`42["`)) }) > 0.5
 }
@@ -36,8 +37,9 @@ func (out *Payloads) readSocketIO(upgrades map[int]*http.Request, packets []*mod
 	t := Transport{Kind: "socket.io", Why: "clients ask for Engine.IO"}
 	clients, version2 := map[string]int{}, false
 	for client, request := range upgrades {
-		clients[request.URL.Query().Get("sid")], version2 = client, request.URL.Query().Get("EIO") == "3"
+		clients[request.URL.Query().Get("sid")], version2 = client, request.URL.Query().Get("EIO") < "4"
 	}
+	isLegacy := out.translateLegacy(upgrades, packets)
 	packets = append(out.takePolled(clients, version2), packets...)
 	slices.SortStableFunc(packets, func(a, b *model.Message) int { return a.At.Compare(b.At) })
 	var events []*model.Message
@@ -45,7 +47,7 @@ func (out *Payloads) readSocketIO(upgrades map[int]*http.Request, packets []*mod
 	for id, client := range clients {
 		engineIDs[client] = id
 	}
-	var namespace, auth string
+	namespace, auths := "", map[int]string{}
 	entered := map[*model.Message]string{} // the namespace of each connect
 	asked := map[string]string{}
 	for _, m := range packets {
@@ -60,7 +62,7 @@ func (out *Payloads) readSocketIO(upgrades map[int]*http.Request, packets []*mod
 		body, id := m.Data[len(parts[0]):], fmt.Sprint(m.Client, " ", string(parts[3]))
 		switch kind, name := parts[1][0], eventName.FindSubmatch(body); {
 		case kind == '0' && m.From == model.FromClient:
-			auth = cmp.Or(auth, string(body))
+			auths[m.Client] = cmp.Or(auths[m.Client], string(body))
 		case kind == '0':
 			if json.Unmarshal(body, &socket) != nil { // version 2 names a socket after its connection
 				socket.SID = strings.TrimPrefix(string(parts[2])+"#", "#") + engineIDs[m.Client]
@@ -85,14 +87,43 @@ func (out *Payloads) readSocketIO(upgrades map[int]*http.Request, packets []*mod
 	if !usesSocketIDs(events, tally.Filter(events, isConnect)) {
 		events = slices.DeleteFunc(events, isConnect)
 	}
-	if version2 {
+	if isLegacy {
+		t.Why = "clients ask for it"
+		t.set("version", "0.9")
+		clear(auths)
+	} else if version2 {
 		t.set("version", "2")
 	}
 	if namespace != "" {
 		t.set("namespace", "%q", namespace)
 	}
-	out.setAuth(&t, auth)
+	t.Parameters = findParameters(upgrades, []string{"EIO", "transport", "sid", "t", "b64"}, auths)
 	return t, events
+}
+
+// translateLegacy reports whether clients speak version 0.9. If so, it makes their packets and their upgrades look as in
+// version 2, and drops their requests for a session.
+func (out *Payloads) translateLegacy(upgrades map[int]*http.Request, packets []*model.Message) bool {
+	ids := map[int]string{}
+	for client, request := range upgrades {
+		if parts := socketio.LegacyPath.FindStringSubmatch(request.URL.Path); parts != nil {
+			request.URL.Path, ids[client] = parts[1], parts[2]
+			out.Requests = slices.DeleteFunc(out.Requests, func(r Request) bool {
+				opens := bytes.HasPrefix(r.Answer, []byte(parts[2]+":"))
+				if opens {
+					request.URL.RawQuery = r.URL.RawQuery
+				}
+				return opens
+			})
+		}
+	}
+	if len(ids) == 0 {
+		return false
+	}
+	for _, m := range packets {
+		m.Data = socketio.FromLegacy(m.Data, ids[m.Client])
+	}
+	return true
 }
 
 const connectLead = `["connect",`
@@ -105,26 +136,6 @@ func usesSocketIDs(events, connects []*model.Message) bool {
 		id := bytes.Trim(connect.Data[len(connectLead):], `"]`)
 		return slices.ContainsFunc(events, func(m *model.Message) bool { return !isConnect(m) && bytes.Contains(m.Data, id) })
 	})
-}
-
-// setAuth keeps what clients give as they connect, less its secrets.
-func (out *Payloads) setAuth(t *Transport, auth string) {
-	var members map[string]any
-	if json.Unmarshal([]byte(auth), &members) != nil || len(members) == 0 {
-		return
-	}
-	hidden := false
-	for key, value := range members {
-		_, nested := value.(map[string]any)
-		if nested || model.SecretKey(key) != "" || model.LooksRandom(fmt.Sprint(value)) {
-			members[key], hidden = "unset", true
-		}
-	}
-	if hidden {
-		out.doubt(`The transport's "auth" holds what looks like a secret, so that is left out. Put it in place of "unset".`)
-	}
-	text, _ := json.Marshal(members) // it came from JSON
-	t.set("auth", "%q", text)
 }
 
 // takePolled takes Engine.IO's requests out of the others, and returns their packets. clients is by the id of a session.
@@ -160,6 +171,9 @@ func splitPolled(body []byte, version2 bool) (packets [][]byte) {
 	if !version2 {
 		return bytes.Split(body, []byte{0x1e})
 	}
+	if len(body) > 0 && body[0] <= 1 {
+		return splitBinary(body)
+	}
 	for units := utf16.Encode([]rune(string(body))); ; {
 		colon := slices.Index(units, ':')
 		size, err := strconv.Atoi(string(utf16.Decode(units[:max(colon, 0)])))
@@ -168,5 +182,21 @@ func splitPolled(body []byte, version2 bool) (packets [][]byte) {
 		}
 		packets = append(packets, []byte(string(utf16.Decode(units[colon+1:][:size]))))
 		units = units[colon+1+size:]
+	}
+}
+
+// splitBinary cuts a body in which each packet follows a byte for its type, its size with a byte for each digit, and 255.
+// Version 1 answers browsers so.
+func splitBinary(body []byte) (packets [][]byte) {
+	for {
+		head, rest, found := bytes.Cut(body, []byte{0xff})
+		if !found || len(head) == 0 {
+			return packets
+		}
+		size := 0
+		for _, digit := range head[1:] {
+			size = min(10*size+int(digit), len(rest))
+		}
+		packets, body = append(packets, rest[:size]), rest[size:]
 	}
 }

@@ -37,6 +37,8 @@ type Login struct {
 	framing.Request
 	// Gives holds, by field, the keys that lead to its value in the answer's JSON.
 	Gives map[string][]string
+	// Opens holds the same for the parameters of the WebSocket's opening.
+	Opens map[*framing.Parameter][]string
 }
 
 // hostsWord tells a host's message from a chance one, such as an early line of chat.
@@ -157,14 +159,14 @@ func (p *Plan) findLogins(s *Script, in Input, h handshake) {
 		if len(h.joiners) == 0 || slices.Contains(paths, r.Method+r.URL.Path) {
 			continue
 		}
-		login := Login{Request: r, Gives: map[string][]string{}}
+		login := Login{Request: r, Gives: map[string][]string{}, Opens: map[*framing.Parameter][]string{}}
 		var answer any
 		decoder := json.NewDecoder(bytes.NewReader(r.Answer))
 		decoder.UseNumber()
 		if decoder.Decode(&answer) == nil {
-			p.findGiven(login.Gives, answer, nil, in, h)
+			p.findGiven(login, answer, nil, in, h)
 		}
-		if early := r.Asked.Time.Before(h.first[h.joiners[0]].At); early && len(s.Logins) < maxLogins && (len(login.Gives) > 0 || r.Method == http.MethodPost) {
+		if early := r.Asked.Time.Before(h.first[h.joiners[0]].At); early && len(s.Logins) < maxLogins && (len(login.Gives)+len(login.Opens) > 0 || r.Method == http.MethodPost) {
 			s.Logins, paths = append(s.Logins, login), append(paths, r.Method+r.URL.Path)
 		} else {
 			others++
@@ -177,17 +179,25 @@ func (p *Plan) findLogins(s *Script, in Input, h handshake) {
 }
 
 // findGiven notes the values in some JSON that a client sends as a field, or that are a port which it goes to.
-func (p *Plan) findGiven(gives map[string][]string, value any, path []string, in Input, h handshake) {
+func (p *Plan) findGiven(login Login, value any, path []string, in Input, h handshake) {
 	if members, isObject := value.(map[string]any); isObject {
 		for _, key := range slices.Sorted(maps.Keys(members)) {
-			p.findGiven(gives, members[key], append(slices.Clone(path), key), in, h)
+			p.findGiven(login, members[key], append(slices.Clone(path), key), in, h)
 		}
 		return
 	}
 	text := fmt.Sprint(value)
 	if slices.ContainsFunc(slices.Collect(maps.Values(in.GivenPorts)), func(port uint16) bool { return fmt.Sprint(port) == text }) {
-		gives[roles.GivenPort] = path
+		login.Gives[roles.GivenPort] = path
 		return
+	}
+	for _, parameter := range in.Transports[0].Parameters {
+		if fmt.Sprint(parameter.First) == text && len(path) > 0 && (model.AreDistinct(parameter.Values) || parameter.IsSecret()) {
+			login.Opens[parameter] = path
+			if p.Fields[parameter.Column].Name == "uid" {
+				login.Gives["uid"] = path
+			}
+		}
 	}
 	for _, l := range h.sent {
 		for _, c := range l.Outer().Data() {
@@ -195,7 +205,7 @@ func (p *Plan) findGiven(gives map[string][]string, value any, path []string, in
 			// A secret has a stand-in by now, so it goes by its field.
 			same := word == text || slices.Contains(h.Secrets, model.Secret{Text: text, Field: name})
 			if same && name != "" && name != "name" && len(path) > 0 && (len(text) > 2 || name == "uid") && c.PerClient() != nil && !strings.HasPrefix(name, "own_") {
-				gives[name] = path
+				login.Gives[name] = path
 			}
 		}
 	}

@@ -206,6 +206,9 @@ func (p *Plan) checkOwnValues(in Input) {
 		}
 	}
 	for _, v := range in.Roles.Variables {
+		if len(v.Columns) == 1 && !slices.Contains(in.Layouts, v.Columns[0].Layout()) { // the transport's own notes tell of its opening
+			continue
+		}
 		if v.Name == "uid" && v.Giver == nil && !p.Script.Fills("uid") && isSmallID(v.Columns[0]) {
 			p.note(model.JoinDoubt, "Clients pick a small {uid} of their own, such as %s, and bots pick large ones. If the server needs small ones, give them with --data.", v.Example())
 		}
