@@ -4,8 +4,13 @@ import (
 	"slices"
 
 	"github.com/scrimwire/scrimwire/codec/channel"
+	"github.com/scrimwire/scrimwire/codec/channel/enet"
+	"github.com/scrimwire/scrimwire/codec/channel/framed"
 	"github.com/scrimwire/scrimwire/codec/channel/link"
 	"github.com/scrimwire/scrimwire/codec/channel/plain"
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
+	"github.com/scrimwire/scrimwire/codec/channel/socketio"
+	"github.com/scrimwire/scrimwire/codec/channel/websocket"
 	"github.com/scrimwire/scrimwire/codec/yamlfile"
 )
 
@@ -35,6 +40,10 @@ func (c Connection) HasPlain() bool { return c.Plain.Traits().Name != c.Channel.
 // ChannelKind is a kind that a dialect may name under "transport". It is not for users.
 type ChannelKind struct {
 	Name string
+	// Title is its name in a sentence, if that differs.
+	Title string
+	// Sniff recognises the kind's traffic in a capture. It may be nil.
+	Sniff func(sniff.Sample) (sniff.Guess, bool)
 	// Keys names its settings, which stand beside "kind".
 	Keys []string
 	// Load reads the settings, and reports a mistake through the node. If the dialect gives only the name, the
@@ -56,11 +65,20 @@ const maxConnections = 2
 
 // ChannelKinds is the table of those kinds. The first is the default. It is not for users.
 var ChannelKinds = []ChannelKind{
-	{Name: "udp", Load: func(*Dialect, *yamlfile.Node) channel.Kind { return plain.Kind{} }},
-	{Name: "enet", Keys: []string{"channels", "data", "checksum", "compress"}, Load: (*Dialect).loadENet},
-	{Name: kindTCP, Keys: []string{"length", "counts_itself", "by_read", "take_turns", "reconnect", "tls"}, Load: (*Dialect).loadTCP},
-	{Name: kindWebSocket, Keys: []string{"path", "headers", "subprotocol", "binary", "tls"}, Load: (*Dialect).loadWebSocket},
-	{Name: kindSocketIO, Keys: []string{"version", "namespace", "auth", "path", "headers", "tls"}, Load: (*Dialect).loadSocketIO, Format: "json"},
+	{Name: "udp", Title: "UDP", Sniff: plain.Sniff, Load: func(*Dialect, *yamlfile.Node) channel.Kind { return plain.Kind{} }},
+	{Name: "enet", Title: "ENet", Sniff: enet.Sniff, Load: (*Dialect).loadENet, Keys: []string{"channels", "data", "checksum", "compress"}},
+	{
+		Name: kindTCP, Title: "TCP", Sniff: framed.Sniff, Load: (*Dialect).loadTCP,
+		Keys: []string{"length", "counts_itself", "by_read", "take_turns", "reconnect", "tls"},
+	},
+	{
+		Name: kindWebSocket, Title: "WebSocket", Sniff: websocket.Sniff, Load: (*Dialect).loadWebSocket,
+		Keys: []string{"path", "headers", "subprotocol", "binary", "tls"},
+	},
+	{
+		Name: kindSocketIO, Title: "Socket.IO", Sniff: socketio.Sniff, Load: (*Dialect).loadSocketIO,
+		Keys: []string{"version", "namespace", "auth", "path", "headers", "tls"}, Format: "json",
+	},
 }
 
 // HasStream reports whether one of the dialect's connections is over TCP. It is not for users.
@@ -94,6 +112,14 @@ func (d *Dialect) ConnectsWithUID() bool {
 // TakesURL reports whether a target may be a URL, which it may for a WebSocket. It is not for users.
 func (d *Dialect) TakesURL() bool {
 	return slices.ContainsFunc(d.Connections, func(c Connection) bool { return c.Name == kindWebSocket || c.Name == kindSocketIO })
+}
+
+// CheckHeader refuses a header that a client can't add to the request for that URL. It is not for users.
+func (*Dialect) CheckHeader(name, value string) error { return websocket.CheckHeader(name, value) }
+
+// TakesAuth reports whether a handshake carries the Auth of a [channel.Login]. It is not for users.
+func (d *Dialect) TakesAuth() bool {
+	return slices.ContainsFunc(d.Connections, func(c Connection) bool { return c.Channel.Traits().SendsAuth })
 }
 
 // namedKind is a kind under "transport", whose settings wait until the messages are read.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/scrimwire/scrimwire/codec/channel/link"
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
 	"github.com/scrimwire/scrimwire/codec/format"
 	"github.com/scrimwire/scrimwire/codec/internal/binary"
 	"github.com/scrimwire/scrimwire/codec/internal/json"
@@ -19,13 +20,15 @@ type FormatKind struct {
 	Load func(root *yamlfile.Node, packed bool) format.Format
 	// Keys lists those settings.
 	Keys []string
+	// Sniff reports whether a message of a capture looks like one of this kind. It may be nil.
+	Sniff func(message []byte) bool
 }
 
 // FormatKinds is the table of those kinds. The first is the default. It is not for users.
 var FormatKinds = []FormatKind{
-	{"text", text.Load, []string{"encoding", "delimiter", "member_order"}},
-	{"binary", binary.Load, []string{"byte_order", "types"}},
-	{"json", json.Load, []string{"delimiter"}},
+	{"text", text.Load, []string{"encoding", "delimiter", "member_order"}, sniff.IsText},
+	{"binary", binary.Load, []string{"byte_order", "types"}, nil},
+	{"json", json.Load, []string{"delimiter"}, json.Sniff},
 }
 
 // loadFormats sets up every kind, since any message may have a format of its own.

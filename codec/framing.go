@@ -1,7 +1,9 @@
 package codec
 
 import (
+	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/scrimwire/scrimwire/codec/channel"
 )
@@ -49,6 +51,20 @@ func (f *Framing) Header(message string, fields ...string) channel.Header {
 		}
 	}
 	return f.header
+}
+
+// StartsWithHeader reports whether data starts with the tag of the header that a channel has asked for.
+func (f *Framing) StartsWithHeader(data []byte) bool {
+	if f.header == nil {
+		return false
+	}
+	template := f.header.message.Template(f.from)
+	return template != nil && len(template.Tag()) > 0 && bytes.HasPrefix(data, template.Tag())
+}
+
+// MayRunOn reports whether bytes that directly follow such a message could be taken for a part of it. It is not for users.
+func (t *Template) MayRunOn() bool {
+	return t.Open() || len(t.Message.format.Separator()) > 0 || slices.ContainsFunc(t.Fields, func(f *Field) bool { return f.Optional })
 }
 
 type header struct {

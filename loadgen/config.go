@@ -110,7 +110,7 @@ type Config struct {
 	Churn float64
 	// RoomSize makes the bots name rooms of that size. It is also the size of a script's parties.
 	RoomSize int
-	// Plain keeps bots off the dialect's link layer.
+	// Plain has bots send one message a datagram, where the dialect offers that choice.
 	Plain bool
 	// Data is a CSV whose header names fields of the dialect, with a row for each bot.
 	Data yamlfile.File

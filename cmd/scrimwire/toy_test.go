@@ -18,6 +18,7 @@ import (
 	"github.com/scrimwire/scrimwire/capture"
 	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/channel"
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
 	"github.com/scrimwire/scrimwire/codec/format"
 	"github.com/scrimwire/scrimwire/codec/yamlfile"
 	"github.com/scrimwire/scrimwire/loadgen"
@@ -126,6 +127,11 @@ func (toyChannel) Read(_ bool, packet []byte) ([]channel.Observed, error) {
 	return []channel.Observed{{Payload: channel.Payload{Data: payload}}}, err
 }
 
+func sniffToy(sample sniff.Sample) (sniff.Guess, bool) {
+	messages, faults := sample.Observe(toyChannel{})
+	return sniff.Guess{Kind: toyChannel{}, Messages: messages}, len(faults) == 0
+}
+
 // serveToy answers a "J" with a uid, and passes all else on to the other players.
 func serveToy(socket *net.UDPConn) {
 	var players []netip.AddrPort
@@ -151,7 +157,9 @@ func TestANewChannelAndFormatAreOneLineEach(t *testing.T) {
 	formats, channels := codec.FormatKinds, codec.ChannelKinds
 	t.Cleanup(func() { codec.FormatKinds, codec.ChannelKinds = formats, channels })
 	codec.FormatKinds = append(slices.Clip(formats), codec.FormatKind{Name: "toy", Load: func(*yamlfile.Node, bool) format.Format { return toyFormat{} }})
-	codec.ChannelKinds = append(slices.Clip(channels), codec.ChannelKind{Name: "toy", Load: func(*codec.Dialect, *yamlfile.Node) channel.Kind { return toyChannel{} }})
+	codec.ChannelKinds = append(slices.Clip(channels), codec.ChannelKind{
+		Name: "toy", Sniff: sniffToy, Load: func(*codec.Dialect, *yamlfile.Node) channel.Kind { return toyChannel{} },
+	})
 	dialect, err := codec.Parse(yamlfile.File{Name: "toy.yaml", Text: []byte(`
 version: 1
 format: toy
@@ -177,6 +185,7 @@ messages: {WELCOME: {client: J, server: W uid}, UPDATE: U uid x y}`)})
 	assert.Greater(t, swarm.Latency["propagation"].Count, int64(50))
 
 	require.NoError(t, recorder.Flush())
+	recorded := file.Bytes()
 	seen := map[string]int{}
 	inspected, err := capture.Inspect(context.Background(), &file, capture.Config{Dialect: dialect, Stats: true, Visit: func(m *capture.Message) error {
 		seen[m.From.String()+" "+m.Type()]++
@@ -186,4 +195,13 @@ messages: {WELCOME: {client: J, server: W uid}, UPDATE: U uid x y}`)})
 	assert.Zero(t, inspected.Undecodable)
 	assert.Equal(t, 4, seen["server WELCOME"])
 	assert.Greater(t, seen["server UPDATE"], 2*seen["client UPDATE"])
+
+	// The inspector recognises the channel also where the dialect does not name it.
+	builtIn, err := codec.Load("scrimwire")
+	require.NoError(t, err)
+	inspected, err = capture.Inspect(context.Background(), bytes.NewReader(recorded), capture.Config{Dialect: builtIn})
+	require.NoError(t, err)
+	require.Len(t, inspected.Transports, 1)
+	assert.Equal(t, "toy", inspected.Transports[0].Name)
+	assert.Equal(t, "toy", inspected.Ports[0].Transport)
 }

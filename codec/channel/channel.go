@@ -65,6 +65,16 @@ type Traits struct {
 	TakesTurns bool
 	// SendsUID says that its handshake carries the UID of [Options].
 	SendsUID bool
+	// SendsAuth says that its handshake carries the Auth of [Login].
+	SendsAuth bool
+	// Bare says that a datagram holds the format's messages and nothing else.
+	Bare bool
+	// Channels says that each payload comes on a numbered channel, which its [Route] has.
+	Channels bool
+	// Checksum says that it is set up with "checksum: true".
+	Checksum bool
+	// Upgrades says that a connection opens with HTTP, so that its port may serve pages too.
+	Upgrades bool
 }
 
 // Dialer makes clients that share its buffers. It and its clients belong to one goroutine.
@@ -158,6 +168,12 @@ type Client interface {
 // ErrSkipped is an [Observer]'s error for bytes that it has left out, through no fault of their sender.
 var ErrSkipped = errors.New("the capture lacks the start of a message, so the rest of it is skipped")
 
+// HistoryError is an [Observer]'s error for a message that may be sound, and refer to earlier bytes that it has not seen.
+type HistoryError struct{ Cause error }
+
+func (e HistoryError) Error() string { return e.Cause.Error() }
+func (e HistoryError) Unwrap() error { return e.Cause }
+
 // Observer reads both directions of one connection in a capture.
 type Observer interface {
 	// Read takes the next bytes of one side, and returns their payloads, resent ones too. They hold until the next call.
@@ -167,6 +183,8 @@ type Observer interface {
 // Observed is a payload in a capture.
 type Observed struct {
 	Payload
+	// Session tells one run of Seq from the next, where a client joins again from the same address.
+	Session int64
 	// Resent marks a reliable payload that the capture has shown before. Where only a fragment came again, it has no Data.
 	Resent bool
 	// Unordered marks a reliable payload that the capture shows after a later one, or with an earlier one missing.

@@ -18,6 +18,12 @@ type Fault struct {
 	Offset int
 }
 
+// FitsDialect reports whether the message is one of the dialect's, though badly written.
+// That is never sure of a binary one, since a byte of any traffic may pass for a tag.
+func (f *Fault) FitsDialect() bool {
+	return !f.Hex && (f.Field != nil || f.Cause == LooksShifted || f.Cause == LooksUTF16)
+}
+
 // Explain names the field and the cause, with wire text quoted and cut short.
 // message and template are the name and the source of what came nearest.
 func (f *Fault) Explain(message, template string) string {

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"runtime"
@@ -166,13 +165,7 @@ func (t *trial) count() error {
 		defer quiet.Unlock()
 	}
 	r, messages := t.rig, 0
-	r.Up.Posted = func(_ *rig.Node, datagram []byte) {
-		messages += bytes.Count(datagram, []byte{'\n'})
-		if t.Plain {
-			messages++ // a reliable channel has its header in place of the first
-		}
-	}
-	r.Down.Posted = r.Up.Posted
+	r.CountMessages(&messages)
 	liveHeap() // which also gives other goroutines the time to fall quiet
 	t.result.AllocsPerTick = float64(r.ServerAllocations(countTicks)) / countTicks
 	t.result.MessagesPerSecond = float64(messages) / countTicks * t.result.TicksPerSecond

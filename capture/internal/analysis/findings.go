@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/scrimwire/scrimwire/codec"
+	"github.com/scrimwire/scrimwire/codec/format"
 )
 
 const maxFrames, maxSenders = 10, 5 // that a finding lists
@@ -12,30 +13,10 @@ const maxFrames, maxSenders = 10, 5 // that a finding lists
 // kind is a kind of finding.
 type kind struct{ id, title, why, fix string }
 
-const invariantCulture = "Format and parse every number with CultureInfo.InvariantCulture."
-
 var (
 	snapLength = &kind{"snap-length", "The capture cut packets short",
 		"What was cut off can't be decoded, so the counts and other findings miss it. The game itself is not at fault.",
 		`Capture again with no snap length: "tcpdump -s 0", or clear Snaplen in Wireshark's capture options.`}
-	binaryTraffic = &kind{"binary", "Traffic is binary, not text",
-		"The dialect describes text, so nothing in these packets was read.",
-		`Check that this is the game's port. Describe the messages with "format: binary", or let "scrimwire learn" do it.`}
-	utf16Text = &kind{"utf-16", "Text is sent as UTF-16",
-		"It takes twice the bytes, and a reader of ASCII or UTF-8 sees a NUL after the first character.",
-		`Send Encoding.UTF8 in place of Encoding.Unicode, or TCHAR_TO_UTF8 in Unreal. If both ends mean it, set "encoding: utf-16le" in the dialect.`}
-	shiftedBytes = &kind{"string-to-bytes", "Every byte is one too low (Unreal's StringToBytes)",
-		"StringToBytes subtracts 1 from each character. Only BytesToString undoes that, so any other reader sees nonsense.",
-		`Send the bytes of FTCHARToUTF8. If both ends mean it, set "encoding: unreal-bytes" in the dialect.`}
-	decimalComma = &kind{"decimal-comma", "Numbers are written in the sender's culture",
-		"A reader in another culture takes the comma for a thousands separator: -1,5 becomes -15, and the player flies across the map.",
-		invariantCulture}
-	lostMinus = &kind{"lost-minus", "A minus sign was lost to ASCII",
-		`Some cultures, such as Swedish, write the minus as U+2212, which Encoding.ASCII turns into "?". Every negative number then fails to parse.`,
-		invariantCulture}
-	notFinite = &kind{"not-finite", "A number is NaN or infinite",
-		"It spreads to everything that is computed from it, on the server and on every client that it reaches.",
-		"Look for a division by zero, or a zero vector that is normalised. Refuse such numbers on the server."}
 	undecodable = &kind{"undecodable", "Messages do not fit the dialect",
 		"Either the sender is wrong or the dialect is. These messages are missing from the counts by type.",
 		`List them with --where 'error != nil'. Add what is meant to the dialect, or let "scrimwire learn" write one.`}
@@ -71,13 +52,30 @@ var (
 	nulPadding = &kind{"nul-padding", "Datagrams are padded with NULs",
 		"The whole buffer is sent, not just the text in it. That wastes bandwidth, and a strict parser fails on the last field.",
 		"Pass the length of the text to the send call, not the size of the buffer."}
-
-	// kinds is the order of a report: what hides other faults comes first.
-	kinds = []*kind{
-		snapLength, binaryTraffic, utf16Text, shiftedBytes, decimalComma, lostMinus, notFinite, undecodable,
-		otherAddress, unanswered, stolenUID, impossibleFlag, positionJump, rubberBanding, stall, fragmented, staleBuffer, nulPadding,
-	}
 )
+
+// kinds is the order of a report: what hides other faults comes first.
+var kinds = slices.Concat([]*kind{snapLength}, mistakes, []*kind{
+	undecodable, otherAddress, unanswered, stolenUID, impossibleFlag, positionJump, rubberBanding, stall, fragmented, staleBuffer, nulPadding,
+})
+
+// mistakes has a kind for each that the formats know, and faultKinds has them by the causes that show them.
+var mistakes, faultKinds = formatMistakes()
+
+// decimalComma also shows in numbers that decode.
+var decimalComma = faultKinds[format.Grouped]
+
+func formatMistakes() (all []*kind, byCause map[format.Cause]*kind) {
+	byCause = map[format.Cause]*kind{}
+	for _, m := range format.Mistakes {
+		k := &kind{m.ID, m.Title, m.Why, m.Fix}
+		all = append(all, k)
+		for _, cause := range m.Causes {
+			byCause[cause] = k
+		}
+	}
+	return all, byCause
+}
 
 // raise counts a fault in a message. evidence is called for the first of its kind, unless it is nil.
 func (a *Analyser) raise(k *kind, c *client, m message, evidence func() string) {

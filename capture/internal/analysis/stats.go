@@ -69,7 +69,7 @@ type Type struct {
 	Resends   int     `json:"resends,omitempty"`
 	Bytes     int     `json:"bytes"`
 	PerSecond float64 `json:"per_second,omitempty"`
-	// Channels lists those of ENet that it came on.
+	// Channels lists those that it came on, in a transport that has several.
 	Channels []int `json:"channels,omitempty"`
 	// Gap is from one datagram with this type to the next of the same client; for UPDATE, of the same player.
 	Gap *Timing `json:"gap_ms,omitempty"`

@@ -96,11 +96,6 @@ func (a *Analyser) checkLeftovers(c *client, m message) {
 	}
 }
 
-var faultKinds = map[format.Cause]*kind{
-	format.LostMinus: lostMinus, format.NotFinite: notFinite, format.Grouped: decimalComma, format.SplitNumbers: decimalComma,
-	format.LooksShifted: shiftedBytes, format.LooksUTF16: utf16Text, format.Binary: binaryTraffic,
-}
-
 func (a *Analyser) noteCommas(p *player, m message) {
 	if !m.Record.DecimalComma || a.commaRank == commaMisread {
 		return

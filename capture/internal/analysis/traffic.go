@@ -118,30 +118,30 @@ func (i *Interval) add(other Interval) {
 
 // sequence measures loss from the gaps in a counter.
 type sequence struct {
-	token           int64
+	session         int64
 	lowest, highest int64
 	window          uint64 // bit n is set if highest-n has been seen
 	seen            int64  // distinct numbers
 	consecutive     int64  // those that came right after the highest so far
-	earlier         Loss   // of sessions before this token
+	earlier         Loss   // of the sessions before this one
 }
 
-// sequence takes the number in a channel's header or, where there is none, a client's seq field.
+// sequence takes the number that a channel gives the packet or, where there is none, a client's seq field.
 func (a *Analyser) sequence(c *client, m message) {
 	if m.Numbered && m.Index == 0 {
 		c.numbered = true
-		c.sides[m.From].numbers.add(a.number(m, "token"), a.number(m, "seq"))
+		c.sides[m.From].numbers.add(m.Session, m.Seq)
 	} else if !m.Numbered && m.From == codec.FromClient && a.has(m, "seq") {
 		c.sides[m.From].numbers.add(0, a.number(m, "seq"))
 	}
 }
 
-func (s *sequence) add(token, number int64) {
+func (s *sequence) add(session, number int64) {
 	const restart = 1 << 15 // a leap of this size is a counter that wrapped or began again
 	ahead := number - s.highest
 	switch {
-	case s.seen == 0 || token != s.token || ahead > restart || ahead < -restart:
-		*s = sequence{token: token, lowest: number, highest: number, window: 1, earlier: s.loss()}
+	case s.seen == 0 || session != s.session || ahead > restart || ahead < -restart:
+		*s = sequence{session: session, lowest: number, highest: number, window: 1, earlier: s.loss()}
 	case ahead > 0:
 		s.highest, s.window = number, s.window<<ahead|1
 		if ahead == 1 {
@@ -157,7 +157,7 @@ func (s *sequence) add(token, number int64) {
 
 // loss leaves out a counter that seldom rises by one, since that is a clock.
 func (s *sequence) loss() Loss {
-	if s.seen < 2 || s.token == 0 && s.consecutive*4 < s.seen {
+	if s.seen < 2 || s.session == 0 && s.consecutive*4 < s.seen {
 		return s.earlier
 	}
 	expected := s.highest - s.lowest + 1

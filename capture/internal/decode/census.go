@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/scrimwire/scrimwire/capture/internal/flows"
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
 )
 
 // PortTraffic is what a capture holds on one server's port.
@@ -70,8 +71,8 @@ func (c *Census) add(p *flows.Packet) {
 			port.conversations++
 			port.served += count(likelyServer(conversation) == key.port)
 		}
-		// A web page's requests may come first, and must leave room for the WebSocket.
-		if isUpgrade(p.Payload) && !slices.ContainsFunc(port.sample, func(p flows.Packet) bool { return isUpgrade(p.Payload) }) {
+		// A web page's requests may come first, and must leave room for the connection that upgrades.
+		if sniff.IsUpgrade(p.Payload) && !slices.ContainsFunc(port.sample, func(p flows.Packet) bool { return sniff.IsUpgrade(p.Payload) }) {
 			port.sample = nil
 		}
 		if len(port.sample) < samplePackets && c.sampleBytes < maxSampleBytes {

@@ -1,13 +1,13 @@
 package decode
 
 import (
-	"compress/flate"
 	"errors"
 	"net/netip"
 
 	"github.com/scrimwire/scrimwire/capture/internal/flows"
 	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/channel"
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
 )
 
 // maxConnections bounds the connections that are followed. The table starts afresh when it is full.
@@ -85,20 +85,20 @@ func (d *Decoder) newConnection(s *service, key connectionKey, from codec.Direct
 	return c
 }
 
-// isForeign reports whether a stream on the game's port is TLS, or HTTP that is no WebSocket's.
+// isForeign reports whether a stream on the game's port is TLS, or HTTP that does not upgrade to the channel.
 func (c *connection) isForeign(s *service, p *flows.Packet, from codec.Direction, counts *Counts) bool {
 	if s.protocol == flows.UDP {
 		return false
 	}
 	fresh := !c.foreign && c.read == [2]bool{}
 	switch {
-	case fresh && isTLS(p.Payload):
+	case fresh && sniff.IsTLS(p.Payload):
 		c.foreign = true
 		counts.TLS++
-	case fresh && s.Name != "tcp" && isPlainHTTP(p.Payload):
+	case fresh && s.traits.Upgrades && sniff.IsPlainHTTP(p.Payload):
 		c.foreign = true
 		counts.HTTP++
-	case c.foreign && from == codec.FromClient && isUpgrade(p.Payload):
+	case c.foreign && from == codec.FromClient && sniff.IsUpgrade(p.Payload):
 		c.foreign, c.read = false, [2]bool{true, true} // each side starts afresh with its head
 	}
 	return c.foreign
@@ -115,8 +115,5 @@ func (c *connection) noteGap(p *flows.Packet, from codec.Direction) {
 
 // lacksStartOf reports whether an observer's error comes of bytes that the capture has missed.
 func (c *connection) lacksStartOf(err error, from codec.Direction) bool {
-	return errors.Is(err, channel.ErrSkipped) || lacksWindow(err) && c.gapped[from]
+	return errors.Is(err, channel.ErrSkipped) || errors.As(err, new(channel.HistoryError)) && c.gapped[from]
 }
-
-// lacksWindow reports whether a message did not inflate, as one that refers to earlier bytes does not without them.
-func lacksWindow(err error) bool { return errors.As(err, new(flate.CorruptInputError)) }

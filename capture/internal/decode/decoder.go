@@ -9,6 +9,7 @@ import (
 	"github.com/scrimwire/scrimwire/capture/internal/packet"
 	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/channel"
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
 )
 
 // Visitor takes what a Decoder reads.
@@ -59,6 +60,7 @@ type Decoder struct {
 	pairs       *pairs                         // nil unless a client has two connections
 
 	message Message
+	bare    bool // its packet holds nothing but messages
 	segment packet.Datagram
 	start   time.Time
 	started bool
@@ -78,7 +80,7 @@ func New(dialect *codec.Dialect, port uint16, visitor Visitor) *Decoder {
 		connections: map[connectionKey]*connection{}, unanswered: map[netip.AddrPort]*connection{},
 		ownPorts: map[*flows.Conversation]netip.AddrPort{}, message: Message{slots: slotsOf(dialect)},
 	}
-	d.trains = newTrains(dialect)
+	d.trains = newTrains(dialect, d.framings[codec.FromServer])
 	for _, c := range dialect.Connections {
 		d.services = append(d.services, d.newService(c, port))
 	}
@@ -129,7 +131,8 @@ func (d *Decoder) decode(s *service, p *flows.Packet) error {
 	}
 	d.Packets++
 	m := &d.message
-	m.Elapsed, m.From, m.Stream, m.HasChannels = p.Time.Sub(d.start), from, s.protocol == flows.TCP, s.isENet()
+	m.Elapsed, m.From, m.Stream, m.HasChannels = p.Time.Sub(d.start), from, s.protocol == flows.TCP, s.traits.Channels
+	d.bare = s.bare
 	m.FromOtherAddress = from == codec.FromServer && p.Src.Addr() != c.asked && c.asked.IsValid()
 	m.Gap, m.Snapped = p.Gap, p.Snapped
 	if m.Stream {
@@ -138,7 +141,7 @@ func (d *Decoder) decode(s *service, p *flows.Packet) error {
 		c.noteGap(p, from)
 	}
 	size := 0
-	if from == codec.FromServer && s.isPlain() && !p.Cut() {
+	if from == codec.FromServer && d.bare && !p.Cut() {
 		size = d.trains.segmentSize(p.Payload)
 	}
 	if size == 0 {
@@ -159,7 +162,7 @@ func (d *Decoder) scan(c *connection, datagram *packet.Datagram) error {
 	m := &d.message
 	whole, cut := d.splitCut(datagram)
 	m.Datagram, m.Index, m.Padding, m.Leftovers = datagram, 0, 0, nil
-	if !m.Stream && !m.HasChannels {
+	if d.bare {
 		m.Padding = d.dialect.Format.Padding(whole)
 	}
 	if len(whole) > 0 || !datagram.Cut() {
@@ -192,11 +195,11 @@ func (d *Decoder) scan(c *connection, datagram *packet.Datagram) error {
 
 func (d *Decoder) scanPayload(c *connection, payload *channel.Observed) error {
 	m, s := &d.message, d.scanners[d.message.From]
-	wrapped := m.Stream || m.HasChannels
-	if wrapped && len(payload.Data) == 0 || !wrapped && m.Index > 0 && d.dialect.Format.Padding(payload.Data) == len(payload.Data) {
+	if !d.bare && len(payload.Data) == 0 || d.bare && m.Index > 0 && d.dialect.Format.Padding(payload.Data) == len(payload.Data) {
 		return nil
 	}
 	m.Numbered, m.Resend, m.Unordered = payload.Seq != 0, payload.Resent, payload.Unordered
+	m.Seq, m.Session = payload.Seq, payload.Session
 	m.Data, m.Channel, m.Reliable = payload.Data, payload.Channel, payload.Reliable
 	s.Reset(payload.Data)
 	for line := -1; s.Next(); m.Index++ {
@@ -233,7 +236,7 @@ func (d *Decoder) address(c *connection) {
 func (d *Decoder) fail(c *connection, data []byte, why error) error {
 	m := &d.message
 	d.Undecoded++
-	m.Text, m.Binary, m.Record, m.Err = data, !IsText(data), nil, why
+	m.Text, m.Binary, m.Record, m.Err = data, !sniff.IsText(data), nil, why
 	m.Data, m.StartsData, m.Repeat, m.Resend, m.Unordered, m.Reliable, m.Channel = nil, false, false, false, false, false, 0
 	d.address(c)
 	err := d.visitor.Message(m)
@@ -247,7 +250,7 @@ func (d *Decoder) splitCut(datagram *packet.Datagram) (whole, cut []byte) {
 	if !datagram.Cut() {
 		return payload, nil
 	}
-	for !d.message.HasChannels && end < len(payload) {
+	for (d.bare || d.message.Stream) && end < len(payload) {
 		size, ends := d.framings[d.message.From].Cut(payload[end:])
 		if !ends || size == 0 {
 			break

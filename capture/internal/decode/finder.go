@@ -8,14 +8,14 @@ import (
 
 	"github.com/scrimwire/scrimwire/capture/internal/flows"
 	"github.com/scrimwire/scrimwire/codec"
-	"github.com/scrimwire/scrimwire/codec/channel/enet"
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
 )
 
 const (
 	maxHeld      = 4096 // packets that wait for the port to be known
 	maxHeldBytes = 8 << 20
-	// enetSample is how many datagrams of a conversation show whether it is ENet.
-	enetSample = 64
+	// sniffedDatagrams is how many datagrams of a conversation show which channel it has.
+	sniffedDatagrams = 64
 )
 
 // finder holds packets back until the server's port is known.
@@ -35,8 +35,8 @@ func (d *Decoder) hold(s *service, p *flows.Packet) error {
 	if s.vote(p) {
 		return d.Settle()
 	}
-	if f.seen >= enetSample && bits.OnesCount(uint(f.seen)) == 1 || f.seen%maxHeld == 0 {
-		if port := d.tryENet(f.seen%maxHeld == 0); port != 0 {
+	if f.seen >= sniffedDatagrams && bits.OnesCount(uint(f.seen)) == 1 || f.seen%maxHeld == 0 {
+		if port := d.tryOtherChannel(f.seen%maxHeld == 0); port != 0 {
 			return d.Settle()
 		}
 	}
@@ -56,7 +56,7 @@ func (d *Decoder) Settle() error {
 	if d.finder == nil {
 		return nil
 	}
-	d.tryENet(true)
+	d.tryOtherChannel(true)
 	given := d.services[0].given
 	if given && !slices.ContainsFunc(d.services, func(s *service) bool { return s.onUsual > 0 }) {
 		return nil
@@ -86,20 +86,20 @@ func (d *Decoder) adopt(s *service, p *flows.Packet) bool {
 	return s.Port != 0
 }
 
-// tryENet reads UDP as ENet from now on, if the held datagrams are that and more messages then fit. It returns the port, or 0.
-// With anyway, it does so also where no message fits either way, so that the user sees what ENet carries.
-func (d *Decoder) tryENet(anyway bool) uint16 {
+// tryOtherChannel reads UDP through another channel than the dialect's from now on, if the held datagrams show one and more messages then fit.
+// It returns the port, or 0. With anyway, it does so also where no message fits either way, so that the user sees what the channel carries.
+func (d *Decoder) tryOtherChannel(anyway bool) uint16 {
 	at := slices.IndexFunc(d.services, func(s *service) bool { return s.protocol == flows.UDP })
 	if at < 0 || d.services[at].Recognised {
 		return 0
 	}
 	old := d.services[at]
-	kind, conversation := d.finder.findENet(old)
-	if named, ok := old.kind.(enet.Kind); conversation == nil || ok && named.Checksum == kind.Checksum {
+	conversation, found := d.finder.sniff(old)
+	if conversation == nil || found.Name == old.Name && found.Channel.Traits().Checksum == old.traits.Checksum {
 		return 0
 	}
-	s := d.newService(codec.Connection{Name: "enet", Channel: kind}, 0)
-	s.Recognised, s.Checksum, s.usual, s.given = true, kind.Checksum, old.usual, old.given
+	s := d.newService(found, 0)
+	s.Recognised, s.Checksum, s.usual, s.given = true, s.traits.Checksum, old.usual, old.given
 	for i := range d.finder.held {
 		if p := &d.finder.held[i]; p.Conversation.Protocol == flows.UDP {
 			s.vote(p)
@@ -119,23 +119,23 @@ func (d *Decoder) tryENet(anyway bool) uint16 {
 	return s.best()
 }
 
-// findENet returns the busiest held conversation that is ENet, or nil.
-func (f *finder) findENet(s *service) (enet.Kind, *flows.Conversation) {
-	samples := map[*flows.Conversation][][]byte{}
+// sniff returns the busiest held conversation that some kind of channel recognises, or nil, and that kind.
+func (f *finder) sniff(s *service) (*flows.Conversation, codec.Connection) {
+	samples := map[*flows.Conversation][]sniff.Packet{}
 	for i := range f.held {
 		p := &f.held[i]
-		if c := p.Conversation; c.Protocol == flows.UDP && len(samples[c]) < enetSample && (!s.given || s.isOnUsual(p)) {
-			samples[c] = append(samples[c], p.Payload)
+		if c := p.Conversation; c.Protocol == flows.UDP && len(samples[c]) < sniffedDatagrams && (!s.given || s.isOnUsual(p)) {
+			samples[c] = append(samples[c], sniffed(p, likelyServer(c)))
 		}
 	}
 	for _, c := range slices.SortedFunc(maps.Keys(samples), func(a, b *flows.Conversation) int {
 		return cmp.Or(cmp.Compare(len(samples[b]), len(samples[a])), cmp.Compare(a.ID, b.ID))
 	}) {
-		if kind, ok := enet.Recognize(samples[c]); ok {
-			return kind, c
+		if name, guess := codec.SniffChannel(sniff.Sample{Packets: samples[c]}, false); guess.Kind != nil {
+			return c, codec.Connection{Name: name, Channel: guess.Kind, Plain: guess.Kind}
 		}
 	}
-	return enet.Kind{}, nil
+	return nil, codec.Connection{}
 }
 
 // likelyServer returns the port that accepted a conversation, or else one that no system hands out, or else the first to be sent to.

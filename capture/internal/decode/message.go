@@ -45,7 +45,10 @@ type Message struct {
 	// Leftovers is what its packet holds after a NUL that ends the text. It may be known only after the last message.
 	Leftovers []byte
 
-	// HasChannels says that it came over ENet, which gives it a Channel, and may send it as Reliable.
+	// Seq is the number of its packet if that is Numbered. It starts again where Session changes.
+	Seq, Session int64
+
+	// HasChannels says that its transport gives it a Channel, and may send it as Reliable.
 	HasChannels, Reliable bool
 	Channel               uint8
 	// FromOtherAddress says that the server sent it from another address than its client sends to.

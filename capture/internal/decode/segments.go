@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/scrimwire/scrimwire/codec"
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
 )
 
 const (
@@ -26,22 +27,18 @@ type trains struct {
 	untagged bool
 	// mayRunOn says that the bytes after some message could be taken for a part of it.
 	mayRunOn bool
-	// headerTag starts a datagram of the link, which packs its messages itself.
-	headerTag []byte
+	// framing knows the datagrams that a channel has packed, which are never trains.
+	framing *codec.Framing
 	// extended holds the templates after which the server has sent further fields, and seen says that it has sent a sure train.
 	extended map[*codec.Template]bool
 	seen     bool
 }
 
-func newTrains(d *codec.Dialect) *trains {
-	t := &trains{scanner: d.NewScanner(codec.FromServer), extended: map[*codec.Template]bool{}}
+func newTrains(d *codec.Dialect, framing *codec.Framing) *trains {
+	t := &trains{scanner: d.NewScanner(codec.FromServer), framing: framing, extended: map[*codec.Template]bool{}}
 	for _, m := range d.Messages {
 		for _, template := range m.Templates[codec.FromServer] {
-			if m.Header {
-				t.headerTag = template.Tag()
-			}
-			hasOptional := slices.ContainsFunc(template.Fields, func(f *codec.Field) bool { return f.Optional })
-			t.mayRunOn = t.mayRunOn || template.Open() || hasOptional || len(d.Separator()) > 0
+			t.mayRunOn = t.mayRunOn || template.MayRunOn()
 			if tag := template.Tag(); len(tag) > 0 {
 				t.tags[tag[0]] = append(t.tags[tag[0]], tag)
 			} else {
@@ -54,7 +51,7 @@ func newTrains(d *codec.Dialect) *trains {
 
 // segmentSize returns the size of a train's datagrams, or 0 for any other payload.
 func (t *trains) segmentSize(payload []byte) int {
-	if !t.mayRunOn || len(t.headerTag) > 0 && bytes.HasPrefix(payload, t.headerTag) {
+	if !t.mayRunOn || t.framing.StartsWithHeader(payload) {
 		return 0
 	}
 	pieces, extra := t.readWhole(payload)
@@ -88,7 +85,7 @@ func (t *trains) readWhole(payload []byte) (pieces int, extra *codec.Template) {
 		case r == nil:
 			return 2, nil
 		case more && !s.Binary():
-			return 0, nil // a delimiter shows that these are the messages of one datagram
+			return 0, nil // text that reads as several messages was sent as one datagram
 		case more:
 		case s.HasExtra() || s.Leftovers() != nil:
 			return 2, r.Template
@@ -108,7 +105,7 @@ func (t *trains) piecesToDoubt(r *codec.Record) int {
 	last := fields[len(fields)-1]
 	isText := last.Type == codec.Text && !last.Hex
 	switch {
-	case binary && isText && countNonText(r.Text(last.Slot)) > 0:
+	case binary && isText && !sniff.IsAllText(r.Text(last.Slot)):
 		return 2
 	case t.seen && (binary && r.Template.Repeats() || !binary && isText):
 		return 2

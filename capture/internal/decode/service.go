@@ -8,8 +8,6 @@ import (
 	"github.com/scrimwire/scrimwire/capture/internal/flows"
 	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/channel"
-	"github.com/scrimwire/scrimwire/codec/channel/enet"
-	"github.com/scrimwire/scrimwire/codec/format"
 )
 
 const (
@@ -26,7 +24,7 @@ type Transport struct {
 	Port uint16 `json:"port"`
 	// Recognised says that the dialect names another transport, or other settings of it.
 	Recognised bool `json:"recognised,omitempty"`
-	// Checksum says that ENet was recognised with checksums.
+	// Checksum says that it was recognised with checksums.
 	Checksum bool `json:"checksum,omitempty"`
 }
 
@@ -36,6 +34,9 @@ type service struct {
 	decoder  *Decoder
 	protocol flows.Protocol
 	kind     channel.Kind
+	traits   channel.Traits
+	// bare says that a datagram holds nothing but messages. A channel that clients may do without only adds its own messages to those.
+	bare bool
 	// usual is the dialect's port, or the one that the user has given.
 	usual uint16
 	given bool
@@ -57,7 +58,8 @@ type trial struct {
 
 func (d *Decoder) newService(c codec.Connection, given uint16) *service {
 	s := &service{
-		Transport: Transport{Name: c.Name}, decoder: d, kind: c.Channel, usual: cmp.Or(given, uint16(d.dialect.Port)), given: given != 0,
+		Transport: Transport{Name: c.Name}, decoder: d, kind: c.Channel, traits: c.Channel.Traits(), bare: c.Plain.Traits().Bare,
+		usual: cmp.Or(given, uint16(d.dialect.Port)), given: given != 0,
 		votes: map[uint16]int{}, sent: map[uint16]int{}, trials: map[trial]channel.Observer{},
 	}
 	if c.Stream() {
@@ -80,13 +82,6 @@ func (d *Decoder) Transports() (known []Transport) {
 func (d *Decoder) Port() uint16 {
 	return cmp.Or(d.services[0].Port, d.services[len(d.services)-1].Port)
 }
-
-func (s *service) isENet() bool {
-	_, ok := s.kind.(enet.Kind)
-	return ok
-}
-
-func (s *service) isPlain() bool { return s.protocol == flows.UDP && !s.isENet() }
 
 func (s *service) newObserver() channel.Observer {
 	return s.kind.NewObserver(s.decoder.framings[codec.FromClient], s.decoder.framings[codec.FromServer])
@@ -141,15 +136,11 @@ func (s *service) fits(p *flows.Packet, from codec.Direction) (messages int) {
 	scanner := s.decoder.scanners[from]
 	for _, payload := range payloads {
 		for scanner.Reset(payload.Data); scanner.Next(); {
-			messages += count(couldBeOurs(scanner.Err()))
+			err := scanner.Err()
+			messages += count(err == nil || err.FitsDialect())
 		}
 	}
 	return messages
-}
-
-// couldBeOurs is false for a binary message with a fault, since one byte of any traffic may pass for a tag.
-func couldBeOurs(err *codec.Error) bool {
-	return err == nil || !err.Hex && (err.Field != nil || err.Cause == format.LooksShifted || err.Cause == format.LooksUTF16)
 }
 
 // best returns the likeliest port, or 0. Where messages read the same both ways, the server is the end with the dialect's

@@ -35,7 +35,7 @@ type Kind struct {
 
 // Traits implements [channel.Kind].
 func (k Kind) Traits() channel.Traits {
-	return channel.Traits{Name: "enet", Reliable: true, Timed: true, SendsUID: k.DataIsUID}
+	return channel.Traits{Name: "enet", Reliable: true, Timed: true, SendsUID: k.DataIsUID, Channels: true, Checksum: k.Checksum}
 }
 
 // DisconnectError is why a connection ended, when the server ended it.

@@ -1,6 +1,24 @@
 package enet
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/scrimwire/scrimwire/codec/channel/sniff"
+)
+
+// Sniff is [Recognize] for a sample, which it also reads.
+func Sniff(sample sniff.Sample) (sniff.Guess, bool) {
+	kind, ok := Recognize(sample.Data())
+	if sample.Stream || !ok {
+		return sniff.Guess{}, false
+	}
+	guess := sniff.Guess{Kind: kind}
+	if kind.Checksum {
+		guess.Framing = "with checksums"
+	}
+	guess.Messages, _ = sample.Observe(kind)
+	return guess, true
+}
 
 // Recognize reports whether datagrams look like ENet, and with which options. They may be from
 // either side and from any part of a connection, and a few dozen are enough. Without the handshake,

@@ -41,11 +41,12 @@ func (o *observer) Read(fromServer bool, datagram []byte) ([]channel.Observed, e
 		return o.payloads, nil
 	}
 	o.payloads[0].Payload = channel.Payload{Data: datagram[:len(datagram)-len(rest)], Seq: header.Seq}
+	o.payloads[0].Session = header.Token
 	if header.Count > 0 && header.Token != s.token {
 		s.token, s.highest, s.gaps = header.Token, header.First-1, nil // what came before the capture began is no gap
 	}
 	for i := int64(0); len(rest) > 0; i++ {
-		next := channel.Observed{Payload: channel.Payload{Data: rest, Seq: header.Seq}}
+		next := channel.Observed{Payload: channel.Payload{Data: rest, Seq: header.Seq}, Session: header.Token}
 		if i < header.Count {
 			size, _ := s.headers.format.Cut(rest)
 			inTurn := header.First+i > s.highest

@@ -12,7 +12,7 @@ import (
 type Kind struct{}
 
 // Traits implements [channel.Kind].
-func (Kind) Traits() channel.Traits { return channel.Traits{Name: "plain"} }
+func (Kind) Traits() channel.Traits { return channel.Traits{Name: "plain", Bare: true} }
 
 // NewDialer implements [channel.Kind].
 func (Kind) NewDialer(channel.Format) channel.Dialer { return new(dialer) }

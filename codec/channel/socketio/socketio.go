@@ -38,7 +38,7 @@ type Kind struct {
 
 // Traits implements [channel.Kind].
 func (Kind) Traits() channel.Traits {
-	return channel.Traits{Name: "socket.io", Reliable: true, Stream: true}
+	return channel.Traits{Name: "socket.io", Reliable: true, Stream: true, Upgrades: true, SendsAuth: true}
 }
 
 // The types of Engine.IO packet.

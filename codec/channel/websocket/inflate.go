@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"compress/flate"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
 
+	"github.com/scrimwire/scrimwire/codec/channel"
 	"github.com/scrimwire/scrimwire/codec/channel/internal/stream"
 )
 
@@ -55,7 +57,11 @@ func (w *window) inflate(compressed []byte, room *int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(in.flate, stream.MaxMessage+1))
 	*room -= len(data)
 	if err != nil {
-		return nil, fmt.Errorf("a compressed message is damaged, or refers to one that the capture lacks: %w", err)
+		err = fmt.Errorf("a compressed message is damaged, or refers to one that the capture lacks: %w", err)
+		if errors.As(err, new(flate.CorruptInputError)) {
+			err = channel.HistoryError{Cause: err}
+		}
+		return nil, err
 	}
 	if len(data) > stream.MaxMessage {
 		return nil, stream.ErrTooLong

@@ -25,5 +25,5 @@ type Kind struct {
 
 // Traits implements [channel.Kind].
 func (Kind) Traits() channel.Traits {
-	return channel.Traits{Name: "websocket", Reliable: true, Stream: true}
+	return channel.Traits{Name: "websocket", Reliable: true, Stream: true, Upgrades: true}
 }

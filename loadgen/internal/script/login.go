@@ -2,14 +2,11 @@ package script
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/dop251/goja"
 
-	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/channel"
-	"github.com/scrimwire/scrimwire/codec/channel/websocket"
 )
 
 // maxLoginBytes bounds the headers and the auth of one connect together.
@@ -46,7 +43,7 @@ func (a arguments) upgradeHeaders(value goja.Value) http.Header {
 			continue
 		}
 		name, text := http.CanonicalHeaderKey(key), value.String()
-		if err := websocket.CheckHeader(name, text); err != nil {
+		if err := r.config.Dialect.CheckHeader(name, text); err != nil {
 			r.throwf("connect: %v", err)
 		}
 		headers.Set(name, text)
@@ -60,7 +57,7 @@ func (a arguments) auth(value goja.Value) string {
 		return ""
 	}
 	r := a.runtime
-	if !slices.ContainsFunc(r.config.Dialect.Connections, func(c codec.Connection) bool { return c.Name == "socket.io" }) {
+	if !r.config.Dialect.TakesAuth() {
 		r.throwf(`connect takes "auth" only over Socket.IO; over WebSocket, use "headers" or the URL's query`)
 	}
 	written, err := r.toJSON(goja.Undefined(), value)

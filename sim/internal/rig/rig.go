@@ -133,6 +133,20 @@ func (r *Rig) Run(length, increment time.Duration) {
 	}
 }
 
+// CountMessages adds to a count each message that either side sends from now on, apart from a channel's headers.
+func (r *Rig) CountMessages(count *int) {
+	counter := func(s *codec.Scanner) func(*Node, []byte) {
+		return func(_ *Node, datagram []byte) {
+			for s.Reset(datagram); s.Next(); {
+				if record := s.Record(); record != nil && !record.Template.Message.Header {
+					*count++
+				}
+			}
+		}
+	}
+	r.Up.Posted, r.Down.Posted = counter(r.dialect.NewScanner(codec.FromClient)), counter(r.dialect.NewScanner(codec.FromServer))
+}
+
 // PlayBots gives the bots what has reached them, and ticks those that are due.
 func (r *Rig) PlayBots() {
 	r.Down.deliver(func([]posting) {}, func(s *Node, datagram []byte) { s.Client.Receive(r.Now, datagram, s.send) })

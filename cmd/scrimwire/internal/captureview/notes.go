@@ -26,7 +26,7 @@ func PrintNotes(w io.Writer, r *capture.Report) {
 	}
 	for _, t := range r.Transports {
 		if t.Recognised {
-			fmt.Fprintf(w, "port %d is ENet, and was read as that; for bots, the dialect needs %s\n", t.Port, enetSetting(t))
+			fmt.Fprintf(w, "port %d is %s, and was read as that; for bots, the dialect needs %s\n", t.Port, transportTitle(t.Name), transportSetting(t))
 		}
 	}
 	if r.TLSConnections > 0 && r.Decoded > 0 {
@@ -50,11 +50,11 @@ func PrintNotes(w io.Writer, r *capture.Report) {
 	}
 }
 
-func enetSetting(t capture.Transport) string {
+func transportSetting(t capture.Transport) string {
 	if t.Checksum {
-		return `"transport: {kind: enet, checksum: true}"`
+		return fmt.Sprintf(`"transport: {kind: %s, checksum: true}"`, t.Name)
 	}
-	return `"transport: enet"`
+	return fmt.Sprintf(`"transport: %s"`, t.Name)
 }
 
 // PacketNoun is what the game's packets are: "datagram", "segment", or "packet" if it has both.
@@ -75,18 +75,22 @@ func Ports(r *capture.Report) string {
 	}
 	var parts []string
 	for _, t := range r.Transports {
-		parts = append(parts, fmt.Sprintf("%s port %d", cmp.Or(transportNames[t.Name], t.Name), t.Port))
+		parts = append(parts, fmt.Sprintf("%s port %d", transportTitle(t.Name), t.Port))
 	}
 	return strings.Join(parts, " and ")
 }
 
-var (
-	transportNames = map[string]string{
-		"udp": "UDP", "enet": "ENet", "tcp": "TCP", "websocket": "WebSocket", "socket.io": "Socket.IO",
-		"http": "HTTP", "tls": "TLS", "dtls": "DTLS", "quic": "QUIC",
+// transportTitle is a transport's name in a sentence. Those that no dialect names, such as "tls", are initials.
+func transportTitle(name string) string {
+	for _, kind := range codec.ChannelKinds {
+		if kind.Name == name {
+			return cmp.Or(kind.Title, name)
+		}
 	}
-	formatNames = map[string]string{"text": "text", "json": "JSON", "binary": "binary"}
-)
+	return strings.ToUpper(name)
+}
+
+var formatTitles = map[string]string{"json": "JSON"}
 
 // PrintUnread names the frames that could not be read, that were copies, or that the capture tool missed.
 func PrintUnread(w io.Writer, s capture.Summary) {
@@ -129,9 +133,9 @@ func NothingDecoded(r *capture.Report, source string) string {
 
 // looks says what a port's traffic looks like, as in "JSON over TCP, each behind a u16be length".
 func looks(p capture.PortTraffic) string {
-	words := transportNames[p.Transport]
+	words := transportTitle(p.Transport)
 	if p.Format != "" {
-		words = formatNames[p.Format] + " over " + words
+		words = cmp.Or(formatTitles[p.Format], p.Format) + " over " + words
 	}
 	if p.Framing != "" {
 		words += ", " + p.Framing
@@ -151,7 +155,7 @@ func advice(r *capture.Report) string {
 		readable = named
 	}
 	likeliest := r.Ports[max(named, 0)]
-	encrypted := fmt.Sprintf("port %d is %s, %s", likeliest.Port, transportNames[likeliest.Transport], plainText)
+	encrypted := fmt.Sprintf("port %d is %s, %s", likeliest.Port, transportTitle(likeliest.Transport), plainText)
 	switch name := fittingBuiltIn(r); {
 	case name != "":
 		return "it looks like a built-in; try --dialect " + name

@@ -91,7 +91,7 @@ func printTypes(w io.Writer, types []capture.Type) {
 	table.Print(w)
 }
 
-// TypeName names a type of message, with the ENet channels that it came on.
+// TypeName names a type of message, with the channels that it came on.
 func TypeName(t capture.Type) string {
 	if len(t.Channels) == 0 {
 		return t.Name
