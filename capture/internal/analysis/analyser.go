@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrimwire/scrimwire/capture/internal/cached"
 	"github.com/scrimwire/scrimwire/capture/internal/decode"
 	"github.com/scrimwire/scrimwire/codec"
 )
@@ -19,11 +20,12 @@ type Analyser struct {
 	requests  []codec.Step
 	joinSteps int
 
-	clients   map[[2]netip.AddrPort]*client
-	order     []*client
-	servers   map[netip.AddrPort]*server
-	players   int
-	untracked *client // stands for all beyond MaxClients
+	clients       cached.Map[[2]netip.AddrPort, *client]
+	order         []*client
+	servers       map[netip.AddrPort]*server
+	players       int
+	recentPlayers [1 << 10]recentPlayer
+	untracked     *client // stands for all beyond MaxClients
 
 	// Of the current datagram:
 	client   *client
@@ -54,8 +56,8 @@ func New(d *codec.Dialect, keepPackets bool) *Analyser {
 		requests:  slices.DeleteFunc(slices.Concat(d.Join, d.Periodic), noReply),
 		joinSteps: len(slices.DeleteFunc(slices.Clone(d.Join), noReply)),
 		dialect:   d, update: d.Message("UPDATE"), untracked: &client{}, keepsPackets: keepPackets,
-		clients: map[[2]netip.AddrPort]*client{}, servers: map[netip.AddrPort]*server{},
-		story: Story{Totals: map[string]int{}, Events: []Event{}}, findings: map[string]*Finding{}, ticks: newTicks(),
+		servers: map[netip.AddrPort]*server{},
+		story:   Story{Totals: map[string]int{}, Events: []Event{}}, findings: map[string]*Finding{}, ticks: newTicks(),
 	}
 }
 
@@ -118,8 +120,8 @@ func (a *Analyser) beginDatagram(m message) {
 }
 
 func (a *Analyser) fromClient(c *client, m message) {
-	if name := a.text(m, "name"); c.name == "" && len(name) > 0 {
-		c.name = keep(name)
+	if c.name == "" {
+		c.name = keep(a.text(m, "name"))
 	}
 	p := a.claim(c, m)
 	switch m.Type() {
@@ -137,7 +139,7 @@ func (a *Analyser) fromServer(c *client, m message) {
 		a.noteServerMessage(c, m)
 		return
 	}
-	p := c.server.players[string(m.Subject())]
+	p := a.player(c, m.Subject())
 	if p != nil {
 		c.joinMatch(p.owner)
 		a.compareCommas(p, m)

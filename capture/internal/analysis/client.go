@@ -63,7 +63,7 @@ type player struct {
 
 func (a *Analyser) clientOf(m message) *client {
 	key := [2]netip.AddrPort{m.Client, m.Server}
-	if c := a.clients[key]; c != nil {
+	if c := a.clients.Get(m.Client.Port(), key); c != nil {
 		return c
 	}
 	if len(a.order) == MaxClients {
@@ -74,7 +74,8 @@ func (a *Analyser) clientOf(m message) *client {
 		a.servers[m.Server] = &server{address: m.Server, players: map[string]*player{}}
 	}
 	c := &client{address: m.Client, server: a.servers[m.Server], first: m.Elapsed, last: m.Elapsed}
-	c.reporter, a.clients[key], a.order = c, c, append(a.order, c)
+	c.reporter, a.order = c, append(a.order, c)
+	a.clients.Put(m.Client.Port(), key, c)
 	return c
 }
 
@@ -87,6 +88,30 @@ func (c *client) sender(from codec.Direction) string {
 		return fmt.Sprintf("client %s (%s)", c.address, c.name)
 	}
 	return "client " + c.address.String()
+}
+
+// recentPlayer is a player that was looked up by a short identity, whose length and bytes are in the key.
+type recentPlayer struct {
+	key    uint64
+	server *server
+	player *player
+}
+
+// player returns the one that a client's server knows by an identity, or nil. Every update asks, so a short identity is not hashed.
+func (a *Analyser) player(c *client, identity []byte) *player {
+	if len(identity) >= 8 {
+		return c.server.players[string(identity)]
+	}
+	key := uint64(len(identity))
+	for _, b := range identity {
+		key = key<<8 | uint64(b)
+	}
+	const spread = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
+	recent := &a.recentPlayers[(key*spread)>>32%uint64(len(a.recentPlayers))]
+	if recent.key != key || recent.server != c.server || recent.player == nil {
+		*recent = recentPlayer{key, c.server, c.server.players[string(identity)]}
+	}
+	return recent.player
 }
 
 // assign gives an identity to a client. It returns nil if there is no room for another.
@@ -113,7 +138,7 @@ func (a *Analyser) claim(c *client, m message) *player {
 	if len(identity) == 0 || string(identity) == "0" && c.server.players["0"] == nil && !a.zeroIsAPlayer(c) {
 		return nil
 	}
-	p := c.server.players[string(identity)]
+	p := a.player(c, identity)
 	switch {
 	case p == nil:
 		return a.assign(c, identity)

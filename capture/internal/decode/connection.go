@@ -46,14 +46,15 @@ func (d *Decoder) connectionOf(s *service, p *flows.Packet, from codec.Direction
 	if s.protocol == flows.TCP {
 		key.stream, key.server = p.Conversation, server
 	}
-	c := d.connections[key]
+	c := d.connections.Get(client.Port(), key)
 	if c == nil {
-		if len(d.connections) >= maxConnections {
-			clear(d.connections)
+		if d.connections.Len() >= maxConnections {
+			d.connections.Take()
 			clear(d.unanswered)
 		}
 		c = d.newConnection(s, key, from)
-		d.connections[key], d.serverHost = c, server.Addr()
+		d.connections.Put(client.Port(), key, c)
+		d.serverHost = server.Addr()
 	}
 	if from == codec.FromServer && !c.read[from] && s.protocol == flows.UDP {
 		c.read[from] = true
@@ -61,7 +62,7 @@ func (d *Decoder) connectionOf(s *service, p *flows.Packet, from codec.Direction
 	}
 	if p.End {
 		c.single = false
-		delete(d.connections, key)
+		d.connections.Delete(client.Port(), key)
 	}
 	return c
 }

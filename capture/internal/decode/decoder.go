@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrimwire/scrimwire/capture/internal/cached"
 	"github.com/scrimwire/scrimwire/capture/internal/flows"
 	"github.com/scrimwire/scrimwire/capture/internal/packet"
 	"github.com/scrimwire/scrimwire/codec"
@@ -55,7 +56,7 @@ type Decoder struct {
 	finder   *finder    // nil once a port is known
 	// serverHost is the address of the server that was seen last.
 	serverHost  netip.Addr
-	connections map[connectionKey]*connection
+	connections cached.Map[connectionKey, *connection]
 	unanswered  map[netip.AddrPort]*connection // over UDP, by client
 	pairs       *pairs                         // nil unless a client has two connections
 
@@ -75,10 +76,10 @@ type Decoder struct {
 func New(dialect *codec.Dialect, port uint16, visitor Visitor) *Decoder {
 	d := &Decoder{
 		dialect: dialect, visitor: visitor, joinPorts: portsOf(dialect), finder: &finder{}, pairs: newPairs(dialect),
-		scanners:    [2]*codec.Scanner{dialect.NewScanner(codec.FromClient), dialect.NewScanner(codec.FromServer)},
-		framings:    [2]*codec.Framing{dialect.NewFraming(codec.FromClient), dialect.NewFraming(codec.FromServer)},
-		connections: map[connectionKey]*connection{}, unanswered: map[netip.AddrPort]*connection{},
-		ownPorts: map[*flows.Conversation]netip.AddrPort{}, message: Message{slots: slotsOf(dialect)},
+		scanners:   [2]*codec.Scanner{dialect.NewScanner(codec.FromClient), dialect.NewScanner(codec.FromServer)},
+		framings:   [2]*codec.Framing{dialect.NewFraming(codec.FromClient), dialect.NewFraming(codec.FromServer)},
+		unanswered: map[netip.AddrPort]*connection{},
+		ownPorts:   map[*flows.Conversation]netip.AddrPort{}, message: Message{slots: slotsOf(dialect)},
 	}
 	d.trains = newTrains(dialect, d.framings[codec.FromServer])
 	for _, c := range dialect.Connections {

@@ -119,7 +119,7 @@ type File struct {
 type Reader struct {
 	frames    *timeline
 	decoder   packet.Decoder
-	udp       recent[*Conversation]
+	udp       recent[Conversation]
 	tcp       *streams
 	nextID    int
 	datagrams int

@@ -59,3 +59,22 @@ func (r *interruptibleReader) read(into []byte) (int, error) {
 func Interruptible(ctx context.Context, r io.Reader, options Options) io.Reader {
 	return &interruptibleReader{ctx: ctx, r: r, beforeWait: options.BeforeWait, whenIdle: options.WhenIdle}
 }
+
+// fileReader is Interruptible for a file. Its reads don't wait, so they need no goroutine and no second buffer.
+type fileReader struct {
+	ctx        context.Context
+	r          io.Reader
+	beforeWait func() error // optional
+}
+
+func (r fileReader) Read(into []byte) (int, error) {
+	err := r.ctx.Err()
+	if err == nil && r.beforeWait != nil {
+		err = r.beforeWait()
+	}
+	if err != nil {
+		return 0, err
+	}
+	const size = 64 << 10 // more would push the inspector's tables out of the processor's cache
+	return r.r.Read(into[:min(len(into), size)])
+}

@@ -1,6 +1,10 @@
 package flows
 
-import "net/netip"
+import (
+	"net/netip"
+
+	"github.com/scrimwire/scrimwire/capture/internal/cached"
+)
 
 // MaxConversations is how many conversations of one protocol are surely followed at once. Up to twice as many are kept.
 const MaxConversations = 1 << 16
@@ -15,31 +19,33 @@ func endsOf(a, b netip.AddrPort) ends {
 	return ends{a, b}
 }
 
+func (e ends) hint() uint16 { return e[0].Port() + e[1].Port() }
+
 // recent is a map that forgets what has not been used for a generation.
-type recent[V comparable] struct {
-	newer, older map[ends]V
-	forget       func(map[ends]V) // optional
+type recent[V any] struct {
+	newer  cached.Map[ends, *V]
+	older  map[ends]*V
+	forget func(map[ends]*V) // optional
 }
 
-func (r *recent[V]) get(key ends) V {
-	value, ok := r.newer[key]
-	if ok {
+func (r *recent[V]) get(key ends) *V {
+	if value := r.newer.Get(key.hint(), key); value != nil {
 		return value
 	}
-	value, ok = r.older[key]
-	if ok {
+	value := r.older[key]
+	if value != nil {
 		r.put(key, value)
 	}
 	return value
 }
 
-func (r *recent[V]) put(key ends, value V) {
+func (r *recent[V]) put(key ends, value *V) {
 	delete(r.older, key)
-	if r.newer == nil || len(r.newer) >= MaxConversations {
+	if r.newer.Len() >= MaxConversations {
 		if r.forget != nil {
 			r.forget(r.older)
 		}
-		r.newer, r.older = map[ends]V{}, r.newer
+		r.older = r.newer.Take()
 	}
-	r.newer[key] = value
+	r.newer.Put(key.hint(), key, value)
 }

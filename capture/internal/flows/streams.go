@@ -33,7 +33,7 @@ type streams struct {
 	segments, resent, gaps int
 
 	assembler   *reassembly.Assembler // made on first use, since it reserves 2 MB
-	connections recent[*connection]
+	connections recent[connection]
 	feeding     *side // whose segment the assembler has
 	header      layers.TCP
 	frame       origin // the latest
@@ -225,7 +225,7 @@ func (s *streams) closeAll(all map[ends]*connection) {
 // finish passes on all that still waits.
 func (s *streams) finish() {
 	s.closeAll(s.connections.older)
-	s.closeAll(s.connections.newer)
+	s.closeAll(s.connections.newer.Take())
 }
 
 // feed hands the assembler a segment. It knows a connection by its ID, so that one on the same ports is another.

@@ -129,7 +129,7 @@ func (t *timeline) openFirst(f *file, r io.Reader) (reader *container.Reader, er
 }
 
 func (t *timeline) open(f *file) (*container.Reader, error) {
-	return container.NewReader(Interruptible(t.ctx, io.NewSectionReader(f.data, 0, f.data.Size()), t.options))
+	return container.NewReader(fileReader{t.ctx, io.NewSectionReader(f.data, 0, f.data.Size()), t.options.BeforeWait})
 }
 
 // survey finds a file's parts, and returns its damage.
