@@ -8,7 +8,8 @@
 // graph, and a grid keeps each sight test local.
 //
 // A Level never changes once loaded. It is safe for concurrent use, and its
-// queries don't allocate.
+// queries don't allocate. The exception is a level so open that most of its many
+// corners see each other: each is linked when a path first turns at it.
 package level
 
 import (

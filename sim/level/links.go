@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"sync"
 )
 
 // This file finds which corners see each other. Testing every pair would take the square of their number.
@@ -14,17 +15,28 @@ const (
 	fanMargin = 0.01
 	// shadowMargin widens a shadow, as a slope, so that rounding can't let a ray through a wall's corner.
 	shadowMargin = 1e-12
+	// Loading links all corners unless a cast looks at over maxWorkPerCast corners and boxes on average.
+	// The average is taken over at least minCasts, so a small level is always linked.
+	maxWorkPerCast, minCasts = 600, 400
 )
 
 // link fills in what each corner sees. It returns how many corners and boxes it looked at.
+//
+// On a wide open floor most corners see each other, and few of those links are ever used. There it gives up early,
+// and leaves each corner to the first search that turns at it.
 func (p *navGraph) link() (work int) {
-	found := make([][]uint16, len(p.corners))
+	found, casts := make([][]uint16, len(p.corners)), 0
 	for _, mirrored := range []bool{false, true} {
-		v := newView(p, mirrored)
+		v := newView(p, mirrored, false)
 		for i := range v.corners {
 			v.cast(&v.corners[i], func(j uint16) {
 				found[i], found[j] = append(found[i], j), append(found[j], uint16(i))
 			})
+			casts++
+			if work+v.work > maxWorkPerCast*max(casts, minCasts) {
+				p.lazy = newLazyLinks(p)
+				return work + v.work
+			}
 		}
 		work += v.work
 	}
@@ -40,29 +52,71 @@ func (p *navGraph) link() (work int) {
 	return work
 }
 
+// sees returns the corners that a shortest path can go on to from one, in order.
+func (p *navGraph) sees(corner int) []uint16 {
+	if p.lazy != nil {
+		return p.lazy.of(corner)
+	}
+	return p.corners[corner].sees
+}
+
+// lazyLinks finds what a corner sees when that is first asked. It is safe for concurrent use.
+type lazyLinks struct {
+	views []*view // one for each quarter of the compass
+	found []lazyCorner
+}
+
+type lazyCorner struct {
+	once sync.Once
+	sees []uint16
+}
+
+func newLazyLinks(p *navGraph) *lazyLinks {
+	return &lazyLinks{
+		views: []*view{newView(p, false, false), newView(p, false, true), newView(p, true, false), newView(p, true, true)},
+		found: make([]lazyCorner, len(p.corners)),
+	}
+}
+
+func (l *lazyLinks) of(corner int) []uint16 {
+	found := &l.found[corner]
+	found.once.Do(func() {
+		for _, shared := range l.views {
+			v := *shared // a cast changes lit and work
+			v.cast(&v.corners[corner], func(j uint16) { found.sees = append(found.sees, j) })
+		}
+		slices.Sort(found.sees)
+	})
+	return found.sees
+}
+
 // view finds the lines that are within 45° of +z. A mirrored one has x and z swapped, and so finds the rest.
+// A backward one then has z negated, and finds the same lines from their other ends.
 type view struct {
-	mirrored bool
-	boxes    []box
-	corners  []corner
-	grid     grid
-	rows     [][]uint16 // the corners in each row of the grid, by x
-	lit      []interval // the slopes, dx/dz, of the rays that have met no box yet, in order
-	work     int
+	mirrored, backward bool
+	boxes              []box
+	corners            []corner
+	grid               grid
+	rows               [][]uint16 // the corners in each row of the grid, by x
+	lit                []interval // the slopes, dx/dz, of the rays that have met no box yet, in order
+	work               int
 }
 
 type interval struct{ lo, hi float64 }
 
-func newView(p *navGraph, mirrored bool) *view {
-	v := &view{mirrored: mirrored, corners: slices.Clone(p.corners)}
+func newView(p *navGraph, mirrored, backward bool) *view {
+	v := &view{mirrored: mirrored, backward: backward, corners: slices.Clone(p.corners)}
 	for _, b := range p.boxes {
-		v.boxes = append(v.boxes, box{v.place(b.lo), v.place(b.hi)})
+		v.boxes = append(v.boxes, span(v.place(b.lo), v.place(b.hi)))
 	}
-	v.grid = newGrid(box{v.place(p.floor.lo), v.place(p.floor.hi)}, v.boxes)
+	v.grid = newGrid(span(v.place(p.floor.lo), v.place(p.floor.hi)), v.boxes)
 	v.rows = make([][]uint16, v.grid.rows)
 	for i := range v.corners {
 		c := &v.corners[i]
 		c.point = v.place(c.point)
+		if backward {
+			c.diagonal = -c.diagonal
+		}
 		row := v.grid.row(c.z)
 		v.rows[row] = append(v.rows[row], uint16(i))
 	}
@@ -74,7 +128,10 @@ func newView(p *navGraph, mirrored bool) *view {
 
 func (v *view) place(q point) point {
 	if v.mirrored {
-		return point{q.z, q.x}
+		q = point{q.z, q.x}
+	}
+	if v.backward {
+		q.z = -q.z
 	}
 	return q
 }

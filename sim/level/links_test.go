@@ -23,7 +23,12 @@ func TestCornersSeeWhatATestOfEveryPairFinds(t *testing.T) {
 		for _, p := range []*navGraph{l.tight, l.wide} {
 			// A line that touches a box's corner may go either way.
 			roomy := newNavGraph(l.floor(), l.Walls, l.Walls[0].Min.X-p.boxes[0].lo.x+1e-7)
-			for i, a := range p.corners {
+			lazy := newLazyLinks(p)
+			for k := range 2 * len(p.corners) {
+				i, a := k/2, p.corners[k/2]
+				if k%2 == 1 {
+					a.sees = lazy.of(i)
+				}
 				require.True(t, slices.IsSorted(a.sees))
 				require.Len(t, slices.Compact(slices.Clone(a.sees)), len(a.sees))
 				for j, b := range p.corners {
@@ -40,8 +45,28 @@ func TestCornersSeeWhatATestOfEveryPairFinds(t *testing.T) {
 }
 
 func TestLinkingGrowsAsTheWallsDo(t *testing.T) {
-	few, many := town(t, 500).tight.link(), town(t, maxWalls).tight.link()
+	large := town(t, maxWalls)
+	few, many := town(t, 500).tight.link(), large.tight.link()
 	assert.Less(t, float64(many)/float64(few), 6.0, "4 times the walls make 16 times the pairs")
+	assert.Nil(t, large.wide.lazy, "queries in a town don't allocate")
+}
+
+func TestAnOpenLevelIsLinkedAsPathsNeedIt(t *testing.T) {
+	l := scattered(t, rand.New(rand.NewPCG(3, 3)), maxWalls, 9000)
+	require.NotNil(t, l.tight.lazy)
+	assert.Less(t, l.tight.link(), 2*maxWorkPerCast*minCasts)
+
+	// The way from one side of a wall to the other turns at two of its corners.
+	for _, wall := range l.tight.boxes[:20] {
+		middle := (wall.lo.z + wall.hi.z) / 2
+		at, to, turns := point{wall.lo.x - 0.01, middle}, point{wall.hi.x + 0.01, middle}, 0
+		require.True(t, l.tight.walk(at, to, noLengthLimit, func(next point) bool {
+			assert.True(t, l.tight.open(at, next))
+			at, turns = next, turns+1
+			return true
+		}))
+		assert.Equal(t, 3, turns)
+	}
 }
 
 func TestRegionsAgreeWithASearch(t *testing.T) {
@@ -67,7 +92,7 @@ func BenchmarkLoad(b *testing.B) {
 				town(b, walls)
 			}
 		})
-		// Here most corners see each other, so the graph itself grows with the square of the walls.
+		// Here most corners see each other, so they are linked only as paths need them.
 		b.Run(fmt.Sprint("desert/walls=", walls), func(b *testing.B) {
 			for b.Loop() {
 				scattered(b, rand.New(rand.NewPCG(3, 3)), walls, 9000)

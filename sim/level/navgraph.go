@@ -22,14 +22,15 @@ type navGraph struct {
 	floor    box
 	boxes    []box // in the order of Level.Walls
 	grid     grid
-	corners  []corner // by x
+	corners  []corner   // by x
+	lazy     *lazyLinks // nil if loading has linked the corners
 	searches sync.Pool
 }
 
 type corner struct {
 	point
 	diagonal float64  // +1 if it points to +x+z or -x-z, else -1
-	sees     []uint16 // the corners that a shortest path can go on to
+	sees     []uint16 // see [navGraph.sees]
 }
 
 // isTangent reports whether a line from c to p passes by c's box, and does not point into it.

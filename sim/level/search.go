@@ -103,7 +103,7 @@ func (s *search) within(a, b point, limit float64, maxCorners int) (last int16, 
 		if c.isTangent(b) && s.graph.open(c.point, b) {
 			return top.corner, false
 		}
-		for _, id := range c.sees {
+		for _, id := range s.graph.sees(int(top.corner)) {
 			next := s.mark(int16(id))
 			if next.settled {
 				continue
