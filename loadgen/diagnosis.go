@@ -1,6 +1,8 @@
 package loadgen
 
 import (
+	"net"
+	"net/netip"
 	"slices"
 
 	"github.com/scrimwire/scrimwire/loadgen/internal/diagnosis"
@@ -20,6 +22,7 @@ type Finding struct {
 
 func (c *controller) newAnalyzer() *diagnosis.Analyzer {
 	load := diagnosis.Load{Loss: c.load.Loss, Jitter: c.load.Jitter, Moving: c.load.Moving, RoomSize: c.job.RoomSize}
+	load.SameMachine = isOwnAddress(c.job.Pool.Target.Addr(), c.cfg.Cluster == nil)
 	for _, m := range c.job.Dialect.Messages {
 		load.Messages = append(load.Messages, m.Name)
 	}
@@ -29,6 +32,15 @@ func (c *controller) newAnalyzer() *diagnosis.Analyzer {
 		}
 	}
 	return diagnosis.New(load)
+}
+
+// isOwnAddress reports whether an address is that of the bots' machine. Of workers' machines, only loopback is known.
+func isOwnAddress(addr netip.Addr, botsRunHere bool) bool {
+	own, _ := net.InterfaceAddrs() // without them, only loopback is known
+	return addr.IsLoopback() || botsRunHere && slices.ContainsFunc(own, func(a net.Addr) bool {
+		network, ok := a.(*net.IPNet)
+		return ok && network.IP.Equal(addr.AsSlice())
+	})
 }
 
 // diagnose returns what the run has shown so far. It is never nil, so that the JSON has a list.

@@ -34,6 +34,8 @@ type Load struct {
 	Moving bool
 	// RoomSize is 0 unless bots name their rooms.
 	RoomSize int
+	// SameMachine says that the server runs beside the bots, which may take its cores.
+	SameMachine bool
 }
 
 // lossBothWays returns the share of the moves that the swarm's own bad network loses.

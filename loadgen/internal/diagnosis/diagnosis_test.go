@@ -73,7 +73,7 @@ func TestWhatOnlyLooksLikeGrowthIsNoFinding(t *testing.T) {
 
 // overloaded diagnoses a ramp to 100 players, of whom each hears of all until the tick slows at 80.
 func overloaded(cpuShare float64) map[string]Finding {
-	a := New(Load{Messages: []string{"UPDATE"}})
+	a := New(Load{SameMachine: true, Messages: []string{"UPDATE"}})
 	var totals measure.Totals
 	for second := range 50 {
 		playing := int64(2*second + 2)
@@ -83,7 +83,9 @@ func overloaded(cpuShare float64) map[string]Finding {
 		}
 		s := &measure.Sample{Second: second, Length: time.Second, Playing: playing, Costs: []int64{1000 * heard * playing}}
 		s.Times[measure.Gap].Buckets = []measure.Bucket{{Micros: uint32(gap.Microseconds()), Count: 100}}
-		s.AddServer(measure.ServerThread, measure.Reading(share))
+		if cpuShare > 0 { // or the process is not read
+			s.AddServer(measure.ServerThread, measure.Reading(share))
+		}
 		a.Add(s)
 		totals.Add(s)
 	}
@@ -99,6 +101,7 @@ func TestASlowTickIsBlamedOnWorkOnlyIfTheServerWorks(t *testing.T) {
 	waiting := overloaded(0.2)["tick-slows"]
 	assert.Contains(t, waiting.Text, "only 20% of a core")
 	assert.Contains(t, waiting.Advice, "waits")
+	assert.Contains(t, overloaded(0)["tick-slows"].Advice, "short of a core")
 }
 
 func TestFanOutIsFoundThoughTheServerGivesWay(t *testing.T) {

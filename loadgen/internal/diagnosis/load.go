@@ -64,6 +64,10 @@ func (a *Analyzer) tickSlows() *Finding {
 		f.Advice = "The process waits more than it works. Look for other programs that take its core, or for a log, a lock or a database that blocks it."
 		f.Evidence["cpu_share"] = round(share)
 	}
+	if len(slow) == 0 && a.load.SameMachine {
+		f.Advice = "The server shares this machine with the bots, so it may only be short of a core. " +
+			"Run again with --server-pid, which tells work from waiting, or run the bots on another machine."
+	}
 	return f
 }
 

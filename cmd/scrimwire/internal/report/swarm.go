@@ -65,10 +65,19 @@ func (s swarm) summary() document {
 	if s.Interrupted { // an older result may say so and yet have passed
 		verdict = loadgen.Interrupted
 	}
+	badge := string(verdict)
+	if verdict == loadgen.Passed && s.Limit != nil && s.foundLimit() { // its last step failed, as it should
+		badge = "limit found"
+	}
 	return document{
-		Verdict: string(verdict), Tone: cmp.Or(toneIf(verdict == loadgen.Passed, good), toneIf(verdict == loadgen.Failed, bad), warn),
+		Verdict: badge, Tone: cmp.Or(toneIf(verdict == loadgen.Passed, good), toneIf(verdict == loadgen.Failed, bad), warn),
 		Headline: s.headline(), About: s.about(), Problems: s.Problems, Figures: s.markFailures(s.figures()),
 	}
+}
+
+// foundLimit reports whether a search went on until the server gave way.
+func (s swarm) foundLimit() bool {
+	return s.Limit.Reason == loadgen.LimitThreshold || s.Limit.Reason == loadgen.LimitServerDied
 }
 
 func (s swarm) limitSection() section {
@@ -112,7 +121,7 @@ func (s swarm) headline() string {
 		return "The swarm fell behind, so these figures don't describe the server"
 	case limit != nil && limit.Bots == 0:
 		return "No step passed, so the limit was not found"
-	case limit != nil && limit.Reason != loadgen.LimitThreshold && limit.Reason != loadgen.LimitServerDied:
+	case limit != nil && !s.foundLimit():
 		return "The server holds at least " + term.Plural(limit.Bots, "bot")
 	case limit != nil:
 		return "The server holds " + term.Plural(limit.Bots, "bot")
@@ -122,8 +131,10 @@ func (s swarm) headline() string {
 		return "The script threw an exception in " + s.Script.Exceptions[0].File
 	case len(s.Script.Stuck) > 0 && bots.Dropped > 0:
 		return "Bots waited in vain for " + s.Script.Stuck[0].Waiting
+	case bots.Failed > 0 && bots.Sessions+bots.Failed > bots.Planned: // some were replacements
+		return fmt.Sprintf("With %s, %s of %s failed", term.Plural(bots.Planned, "bot"), term.Count(bots.Failed), term.Plural(bots.Sessions+bots.Failed, "join"))
 	case bots.Failed > 0:
-		return fmt.Sprintf("%s of %s could not join", term.Count(bots.Failed), term.Plural(max(bots.Planned, bots.Sessions+bots.Failed), "bot"))
+		return fmt.Sprintf("%s of %s could not join", term.Count(bots.Failed), term.Plural(bots.Planned, "bot"))
 	case bots.Dropped > 0:
 		return "The server dropped " + term.Plural(bots.Dropped, "bot")
 	case failed >= 0:
