@@ -1,7 +1,6 @@
 package loadgen
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,7 +9,6 @@ import (
 )
 
 const (
-	maxReportBytes = 16 << 20
 	// A run is lighter than its baseline with under minPlayShare of its playing time, or under
 	// minMessageShare of its messages a second, which vary with how the game goes.
 	minPlayShare, minMessageShare = 0.8, 0.75
@@ -18,32 +16,18 @@ const (
 
 // LoadReport reads a report that was saved as JSON.
 func LoadReport(path string) (*Report, error) {
-	file, err := yamlfile.Read(path, maxReportBytes)
-	if err != nil {
-		return nil, fmt.Errorf("can't read the report: %w", err)
-	}
-	report, err := parseReport(file.Text)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a result of swarm --json: %w", path, err)
-	}
-	return report, nil
+	return yamlfile.LoadResult(path, "swarm", parseReport)
 }
 
 func parseReport(raw []byte) (*Report, error) {
-	text, err := yamlfile.Text(raw) // PowerShell's ">" writes UTF-16
-	if err != nil {
+	r := new(Report)
+	if err := yamlfile.DecodeResult(raw, 1, r); err != nil {
 		return nil, err
 	}
-	report := new(Report)
-	switch err := json.Unmarshal(text, report); {
-	case report.Schema > 1:
-		return nil, fmt.Errorf("it has schema %d, from a newer version", report.Schema)
-	case err != nil:
-		return nil, err
-	case report.Schema != 1 || report.Latency == nil:
+	if r.Schema != 1 || r.Latency == nil {
 		return nil, errors.New(`it lacks "schema" or "latency_ms"`)
 	}
-	return report, nil
+	return r, nil
 }
 
 // checkBaseline refuses a report that a broken server could match. Nil is no baseline.

@@ -21,6 +21,7 @@ import (
 	"github.com/scrimwire/scrimwire/loadgen/internal/ai"
 	"github.com/scrimwire/scrimwire/loadgen/internal/plan"
 	"github.com/scrimwire/scrimwire/loadgen/internal/rule"
+	"github.com/scrimwire/scrimwire/loadgen/internal/shard"
 	"github.com/scrimwire/scrimwire/sim/level"
 )
 
@@ -163,12 +164,9 @@ type Config struct {
 	StreamTap StreamTap
 }
 
-// StreamTap is told of each connection over TCP: its start, its bytes in order, and each side's end. A capture.Recorder is one.
-type StreamTap interface {
-	OpenStream(at time.Time, client, server netip.AddrPort)
-	RecordStream(at time.Time, src, dst netip.AddrPort, payload []byte)
-	CloseStream(at time.Time, src, dst netip.AddrPort)
-}
+// StreamTap is told of each connection over TCP: its start, its bytes in order, and each side's end.
+// A capture.Recorder is one, and shows its methods: OpenStream, RecordStream and CloseStream.
+type StreamTap = shard.StreamTap
 
 // Check returns the first mistake in c that shows without a look at the machine or the network.
 // [Run] checks too.

@@ -12,28 +12,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/scrimwire/scrimwire/codec/yamlfile"
+	"github.com/scrimwire/scrimwire/fixtures"
 )
 
-// designExample is the script that the feature was designed around. It must run as it is.
-const designExample = `async function play(bot) {
-  await bot.request("LOGIN", { password: bot.data.password }, "LOGGED_IN");
-  bot.on("PING", (ping) => bot.send("PONG", { n: ping.n }));
-  if (bot.seat === 0) {
-    const room = await bot.request("CREATE", {}, "CREATED");
-    bot.party.set("code", room.code);
-  } else {
-    await bot.request("ENTER", { code: await bot.party.get("code") }, "ENTERED");
-  }
-  await bot.party.gather();
-  bot.send("READY");
-  await bot.expect("START", { timeout: "60s" });
-
-  bot.start("patrol");
-  bot.every("500ms", () => bot.send("SHOOT", { target: bot.nearest()?.uid ?? 0 }));
-  const end = await bot.expect("OVER", { timeout: "10m" });
-  bot.check("has a score", end.score > 0);
-  bot.leave();
-}`
+// designExample is the built-in script that users start from. It must run as it is.
+var designExample = func() string {
+	text, err := fixtures.BuiltIn(fixtures.Script, "lobby")
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}()
 
 func compiled(t testing.TB, text string) *Script {
 	t.Helper()
@@ -127,13 +116,13 @@ func TestStuckBotsSayWhereAndWhatCameInstead(t *testing.T) {
 	// The server wants five players, so START never comes.
 	r := against(t, newLobby(5, time.Minute), lobbyConfig(t, designExample, 8, 4*time.Second))
 	assert.Equal(t, Failed, r.Verdict)
-	assert.Equal(t, ScriptReport{Stuck: []Stuck{{File: "play.js", Line: 12, Waiting: "START", Instead: []string{"PING"}, Bots: 8}}}, r.Script)
+	assert.Equal(t, ScriptReport{Stuck: []Stuck{{File: "play.js", Line: 28, Waiting: "START", Instead: []string{"PING"}, Bots: 8}}}, r.Script)
 	assert.Equal(t, ServerUp, r.Server.State)
 
 	r = against(t, newLobby(5, time.Minute), lobbyConfig(t, edited(t, `"60s"`, `"2s"`), 4, 2500*time.Millisecond))
 	assert.Equal(t, ScriptReport{
 		Exceptions: []Exception{{"play.js", 12, "TimeoutError: waited 2s for START", 4}},
-		Stuck:      []Stuck{{File: "play.js", Line: 12, Waiting: "START", Instead: []string{"PING"}, Bots: 4}},
+		Stuck:      []Stuck{{File: "play.js", Line: 28, Waiting: "START", Instead: []string{"PING"}, Bots: 4}},
 	}, r.Script)
 
 	r = against(t, newLobby(1, time.Minute), lobbyConfig(t, `const play = (bot) => bot.request("LOGIN", {}, "LOGGED_IN")`, 1, 2*time.Second))
@@ -182,7 +171,7 @@ func TestAScriptThatSendsNothingDoesNotBlameTheServer(t *testing.T) {
 	assert.NotErrorIs(t, err, ErrNoAnswer)
 	assert.ErrorContains(t, err, "play.js:2: TypeError")
 
-	r := against(t, newLobby(4, time.Minute), lobbyConfig(t, edited(t, "{\n", "{ await bot.sleep('8s');\n"), 4, 12*time.Second))
+	r := against(t, newLobby(4, time.Minute), lobbyConfig(t, edited(t, "(bot) {\n", "(bot) { await bot.sleep('8s');\n"), 4, 12*time.Second))
 	assert.Equal(t, Passed, r.Verdict, r.Problems)
 }
 
@@ -244,7 +233,7 @@ func TestRetriesGetARequestThroughLoss(t *testing.T) {
 
 func TestTheSeedFixesWhatAScriptDraws(t *testing.T) {
 	draws := func(seed uint64) (lines []string) {
-		cfg := lobbyConfig(t, edited(t, "{\n", "{ console.log(bot.random(), Math.random(), [bot.seat, {index: bot.index}]);\n"), 8, time.Second)
+		cfg := lobbyConfig(t, edited(t, "(bot) {\n", "(bot) { console.log(bot.random(), Math.random(), [bot.seat, {index: bot.index}]);\n"), 8, time.Second)
 		cfg.Seed, cfg.TraceBot, cfg.Trace = seed, 6, func(line string) { lines = append(lines, line) }
 		against(t, newLobby(4, time.Minute), cfg)
 		return lines

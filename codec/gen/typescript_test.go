@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/scrimwire/scrimwire/codec"
+	"github.com/scrimwire/scrimwire/fixtures"
 )
 
 func TestTypeScriptTakesAScriptAndFindsItsMisspellings(t *testing.T) {
@@ -24,8 +25,9 @@ func TestTypeScriptTakesAScriptAndFindsItsMisspellings(t *testing.T) {
 	if _, err := exec.LookPath(tsc); err != nil {
 		t.Skip(`this test needs Node.js, and the packages that ".ci/run servers" installs`)
 	}
-	script, err := os.ReadFile("testdata/lobby.js")
+	script, err := fixtures.BuiltIn(fixtures.Script, "lobby")
 	require.NoError(t, err)
+	script = append([]byte("// @ts-check\n/// <reference path=\"bot.d.ts\" />\n"), script...)
 	d, err := codec.Load("testdata/lobby.yaml")
 	require.NoError(t, err)
 	dir := t.TempDir()

@@ -1,15 +1,12 @@
 package bench
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/scrimwire/scrimwire/codec/yamlfile"
 )
-
-const maxReportBytes = 16 << 20
 
 // Change is one figure of a run beside the baseline's.
 type Change struct {
@@ -25,32 +22,18 @@ type Change struct {
 
 // Load reads a report that was saved as JSON.
 func Load(path string) (*Report, error) {
-	file, err := yamlfile.Read(path, maxReportBytes)
-	if err != nil {
-		return nil, fmt.Errorf("can't read the baseline: %w", err)
-	}
-	report, err := parse(file.Text)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a result of bench --json: %w", path, err)
-	}
-	return report, nil
+	return yamlfile.LoadResult(path, "bench", parse)
 }
 
 func parse(raw []byte) (*Report, error) {
-	text, err := yamlfile.Text(raw) // PowerShell's ">" writes UTF-16
-	if err != nil {
+	r := new(Report)
+	if err := yamlfile.DecodeResult(raw, schema, r); err != nil {
 		return nil, err
 	}
-	report := new(Report)
-	switch err := json.Unmarshal(text, report); {
-	case report.Schema > schema:
-		return nil, fmt.Errorf("it has schema %d, from a newer version", report.Schema)
-	case err != nil:
-		return nil, err
-	case report.Schema != schema || len(report.Runs) == 0:
+	if r.Schema != schema || len(r.Runs) == 0 {
 		return nil, errors.New(`it lacks "schema" or "runs"`)
 	}
-	for i, run := range report.Runs {
+	for i, run := range r.Runs {
 		if run.Mode == "" || run.Players < 1 || run.Tick.P50 <= 0 {
 			return nil, fmt.Errorf(`its run %d lacks "mode", "players" or "tick_us"`, i+1)
 		}
@@ -58,7 +41,7 @@ func parse(raw []byte) (*Report, error) {
 			return nil, fmt.Errorf("its run %d has a figure below 0", i+1)
 		}
 	}
-	return report, nil
+	return r, nil
 }
 
 // Compare sets each case beside the same case of a baseline, in r.Comparison.

@@ -105,6 +105,12 @@ func TestHeadlines(t *testing.T) {
 		"Bots waited in vain for START": func(r *loadgen.Report) {
 			r.Limit, r.Bots.Dropped, r.Script.Stuck = nil, 3, []loadgen.Stuck{{File: "play.js", Line: 5, Waiting: "START"}}
 		},
+		"3 of 10 bots could not join": func(r *loadgen.Report) {
+			r.Limit, r.Bots.Planned, r.Bots.Sessions, r.Bots.Failed = nil, 10, 7, 3
+		},
+		"With 10 bots, 3 of 25 joins failed": func(r *loadgen.Report) {
+			r.Limit, r.Bots.Planned, r.Bots.Sessions, r.Bots.Failed = nil, 10, 22, 3
+		},
 		"The server dropped 3 bots":                               func(r *loadgen.Report) { r.Limit, r.Bots.Dropped = nil, 3 },
 		"With 0 bots, the server missed " + markup:                func(r *loadgen.Report) { r.Limit = nil },
 		"0 bots played, and 99% of moves were seen within 400 ms": func(r *loadgen.Report) { r.Limit, r.Thresholds = nil, nil },
@@ -113,6 +119,14 @@ func TestHeadlines(t *testing.T) {
 		change(r)
 		assert.Equal(t, want, swarm{Report: r}.headline())
 	}
+}
+
+func TestASearchSaysThatItFoundTheLimit(t *testing.T) {
+	r := search()
+	r.Verdict, r.Limit.Reason = loadgen.Passed, loadgen.LimitThreshold
+	assert.Equal(t, "limit found", newSwarm(r).summary().Verdict)
+	r.Limit.Reason = loadgen.LimitCeiling
+	assert.Equal(t, "passed", newSwarm(r).summary().Verdict)
 }
 
 func TestACapturesTextStaysText(t *testing.T) {
@@ -145,7 +159,7 @@ func TestLoadSaysWhatIsWrong(t *testing.T) {
 		`{"schema": 1, "runs": [{}]}`:        `each with "players"`,
 		`{"schema": 1, "verdict": "passed"}`: `lacks "latency_ms"`,
 		"{\"schema\": 1,\n\"verdict\": 3}":   "line 2: verdict can't be a JSON number",
-		strings.Repeat(" ", maxSavedBytes+1): "over 16 MB",
+		strings.Repeat(" ", yamlfile.MaxResultBytes+1): "over 16 MB",
 	} {
 		_, err := Load(strings.NewReader(text))
 		assert.ErrorContains(t, err, want)
