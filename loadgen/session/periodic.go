@@ -1,6 +1,7 @@
 package session
 
 import (
+	"math"
 	"time"
 
 	"github.com/scrimwire/scrimwire/codec"
@@ -49,31 +50,37 @@ func (s *Session) beginPeriodic(p *periodic, step *codec.Step) {
 }
 
 func (s *Session) sendPeriodic() {
+	if s.Now < s.periodicAt {
+		return
+	}
 	if s.periodic == nil {
 		s.periodic = make([]periodic, len(s.plan.dialect.Periodic))
 	}
+	s.periodicAt = math.MaxInt64
 	for i := range s.periodic {
 		p, step := &s.periodic[i], &s.plan.dialect.Periodic[i]
-		if !p.begun {
-			if !step.DuringJoin && !s.Playing() {
-				continue
-			}
+		if !p.begun && (step.DuringJoin || s.Playing()) {
 			s.beginPeriodic(p, step)
 		}
-		if s.Now < p.dueAt || s.busy && s.plan.dialect.TakesTurns(step.Send) {
-			continue
+		waits := s.busy && s.plan.dialect.TakesTurns(step.Send)
+		if p.begun && s.Now >= p.dueAt && !waits {
+			s.sendStep(p, step)
 		}
-		// A step that is faster than the ticks keeps its rate, but a pause isn't made up for.
-		p.dueAt = max(p.dueAt, s.Now-max(s.plan.interval, step.Every)+1)
-		if p.holding && s.Now-p.repliedAt > 2*step.Every+s.plan.interval {
-			p.holding, p.oldest, p.caughtUpAt = false, p.next, s.Now
-		}
-		for ; s.Now >= p.dueAt; p.dueAt += step.Every {
-			if !p.holding {
-				m := s.Compose(step.Send)
-				m.Nonce = p.request(s.Now)
-				s.Send(m)
-			}
+		s.periodicAt = min(s.periodicAt, p.dueAt) // 0 for a step that has not begun
+	}
+}
+
+func (s *Session) sendStep(p *periodic, step *codec.Step) {
+	// A step that is faster than the ticks keeps its rate, but a pause isn't made up for.
+	p.dueAt = max(p.dueAt, s.Now-max(s.plan.interval, step.Every)+1)
+	if p.holding && s.Now-p.repliedAt > 2*step.Every+s.plan.interval {
+		p.holding, p.oldest, p.caughtUpAt = false, p.next, s.Now
+	}
+	for ; s.Now >= p.dueAt; p.dueAt += step.Every {
+		if !p.holding {
+			m := s.Compose(step.Send)
+			m.Nonce = p.request(s.Now)
+			s.Send(m)
 		}
 	}
 }

@@ -92,6 +92,8 @@ type Session struct {
 	plan     *Plan
 	owner    Owner
 	periodic []periodic
+	// periodicAt is when the first of those is due.
+	periodicAt time.Duration
 	identity
 	handshake handshake
 	scripted  scripted
@@ -264,8 +266,10 @@ func (s *Session) replied(sent time.Duration) {
 }
 
 // Prefetch asks the processor for what a tick needs of the session.
-func (s *Session) Prefetch() {
+func (s *Session) Prefetch(now time.Duration) {
 	prefetch.Fields(&s.identity, &s.handshake)
-	prefetch.Slice(s.periodic)
+	if now >= s.periodicAt {
+		prefetch.Slice(s.periodic)
+	}
 	s.Conn.Prefetch()
 }

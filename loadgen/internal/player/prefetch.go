@@ -25,7 +25,7 @@ func (p *Player) PrefetchReceive() {
 
 // PrefetchTick asks for the rest of what [Player.Tick] will need.
 func (p *Player) PrefetchTick(now time.Duration) {
-	p.Session.Prefetch()
+	p.Session.Prefetch(now)
 	p.Body.Prefetch(true)
 	if now >= p.thinkAt {
 		p.World.PrefetchThought()
