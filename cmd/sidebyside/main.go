@@ -26,6 +26,7 @@ type part struct {
 
 var parts = []part{
 	{"floor", "server and swarm against the kernel's floor, in ctf (needs cc)", (*comparison).againstFloor},
+	{"older", "server and swarm against the build of -older, both at once (needs taskset)", (*comparison).besideOlder},
 	{"stealth", "the same in stealth, on shared sockets", (*comparison).stealthAgainstFloor},
 	{"accuracy", "the error in a round trip against a C probe's (needs cc)", (*comparison).againstProbe},
 	{"dialects", "the swarm on a binary and a JSON dialect against our own", (*comparison).againstOwnDialect},
@@ -53,7 +54,7 @@ func main() {
 		flag.PrintDefaults()
 	}
 	rounds := flag.Int("rounds", 1, "run the parts so many times, an odd number, and go by each figure's median")
-	older := flag.String("older", "", "another build of scrimwire, for the parts floor and accuracy to compare with")
+	older := flag.String("older", "", "another build of scrimwire, for the parts floor, older and accuracy to compare with")
 	flag.Parse()
 	if *rounds < 1 || *rounds%2 == 0 {
 		fmt.Fprintf(os.Stderr, "sidebyside: -rounds is %d, and must be odd and positive\n", *rounds)
