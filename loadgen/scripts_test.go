@@ -121,7 +121,7 @@ func TestStuckBotsSayWhereAndWhatCameInstead(t *testing.T) {
 
 	r = against(t, newLobby(5, time.Minute), lobbyConfig(t, edited(t, `"60s"`, `"2s"`), 4, 2500*time.Millisecond))
 	assert.Equal(t, ScriptReport{
-		Exceptions: []Exception{{"play.js", 12, "TimeoutError: waited 2s for START", 4}},
+		Exceptions: []Exception{{"play.js", 28, "TimeoutError: waited 2s for START", 4}},
 		Stuck:      []Stuck{{File: "play.js", Line: 28, Waiting: "START", Instead: []string{"PING"}, Bots: 4}},
 	}, r.Script)
 
@@ -187,7 +187,7 @@ func TestALostMemberEndsThePartysRoundAndSecretsStayHidden(t *testing.T) {
 		return "pass-of-" + name
 	}
 	r := against(t, server, cfg)
-	assert.Contains(t, r.Script.Exceptions, Exception{"play.js", 2, "ServerError: LOGIN was answered with REFUSED: wrong password <password>", 1})
+	assert.Contains(t, r.Script.Exceptions, Exception{"play.js", 13, "ServerError: LOGIN was answered with REFUSED: wrong password <password>", 1})
 	assert.Contains(t, asJSON(t, r.Script), "PartyError: the party has lost the bot in seat 2")
 	assert.EqualValues(t, 1, server.counts["rounds of 4"], "the party starts over")
 	assert.EqualValues(t, 1, server.counts["refused"], "and nobody tries the old code")

@@ -24,7 +24,7 @@ type Analyser struct {
 	order         []*client
 	servers       map[netip.AddrPort]*server
 	players       int
-	recentPlayers [1 << 10]recentPlayer
+	recentPlayers [1 << 12]recentPlayer
 	untracked     *client // stands for all beyond MaxClients
 
 	// Of the current datagram:
@@ -47,6 +47,7 @@ type Analyser struct {
 	pauses      []pause
 	// commaRank and leftoversRank tell how good the evidence of those findings is.
 	commaRank, leftoversRank int
+	hasCommas                bool // some player has commaValues
 }
 
 // New returns an analyser of one dialect's messages. With keepPackets, each finding has the packets that it lists.
@@ -109,6 +110,7 @@ func (a *Analyser) beginDatagram(m message) {
 	}
 	a.datagram++
 	a.last, a.client, a.counted = max(a.last, m.Elapsed), a.clientOf(m), false
+	a.client.prefetch(m.From)
 	a.client.last = max(a.client.last, m.Elapsed)
 	a.client.sides[m.From].lastSeen = m.Elapsed
 	a.client.server.noteActivity(m)
@@ -139,12 +141,15 @@ func (a *Analyser) fromServer(c *client, m message) {
 		a.noteServerMessage(c, m)
 		return
 	}
-	p := a.player(c, m.Subject())
+	subject := m.Subject()
+	p := a.player(c, subject)
 	if p != nil {
 		c.joinMatch(p.owner)
+	}
+	if p != nil && a.hasCommas {
 		a.compareCommas(p, m)
 	}
-	a.serverUpdate(c, p, m)
+	a.serverUpdate(c, p, subject, m)
 }
 
 func (a *Analyser) text(m message, field string) []byte  { return m.Record.Text(a.dialect.Slot(field)) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/scrimwire/scrimwire/codec"
+	"github.com/scrimwire/scrimwire/codec/prefetch"
 	"github.com/scrimwire/scrimwire/codec/proto"
 )
 
@@ -77,6 +78,15 @@ func (a *Analyser) clientOf(m message) *client {
 	c.reporter, a.order = c, append(a.order, c)
 	a.clients.Put(m.Client.Port(), key, c)
 	return c
+}
+
+// prefetch asks the processor for what a packet's messages will change, which it has not touched since the last tick.
+func (c *client) prefetch(from codec.Direction) {
+	s := &c.sides[from]
+	prefetch.Value(s)
+	for i := range s.types {
+		prefetch.Value(&s.types[i])
+	}
 }
 
 // sender names one end of the client's traffic.

@@ -32,8 +32,8 @@ type sentRequest struct {
 
 // exchange pairs requests with their replies.
 func (a *Analyser) exchange(c *client, m message) {
-	for i, step := range a.requests {
-		switch message := m.Record.Template.Message; {
+	for i := range a.requests {
+		switch step, message := &a.requests[i], m.Record.Template.Message; {
 		case m.From == codec.FromClient && message == step.Send:
 			a.ask(c, i, m)
 		case m.From == codec.FromServer && message == step.Expect && c.requests != nil && !m.Repeat:

@@ -105,6 +105,7 @@ func (a *Analyser) noteCommas(p *player, m message) {
 		misread, err := strconv.ParseFloat(string(bytes.Replace(text, []byte(","), nil, 1)), 64)
 		if value := m.Record.Float(field.Slot); err == nil && field.Type != codec.Text && value != misread {
 			p.commaValues = append(p.commaValues, commaValue{field, string(text), m.Frame, value, misread})
+			a.hasCommas = true
 		}
 	}
 	p.commaValues = slices.Delete(p.commaValues, 0, max(0, len(p.commaValues)-maxCommaValues))

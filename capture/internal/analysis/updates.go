@@ -38,8 +38,7 @@ type updates struct {
 }
 
 // watch returns the time since the watched player's last update, if m is the next.
-func (u *updates) watch(m message, own bool) (gap time.Duration, ok bool) {
-	subject := m.Subject()
+func (u *updates) watch(m message, subject []byte, own bool) (gap time.Duration, ok bool) {
 	subject, gap = subject[:min(len(subject), maxTextBytes)], m.Elapsed-u.watchedLast
 	switch {
 	case u.watching && u.watched == string(subject):
@@ -59,16 +58,16 @@ func (u *updates) watch(m message, own bool) (gap time.Duration, ok bool) {
 	return gap, ok
 }
 
-func (a *Analyser) serverUpdate(c *client, p *player, m message) {
+func (a *Analyser) serverUpdate(c *client, p *player, subject []byte, m message) {
 	u := &c.sides[codec.FromServer].updates
 	// A relay has nothing to say while nobody moves.
 	if a.serverStalled(c, m.Elapsed) && (!a.ticks.relays() || c.sides[codec.FromClient].updates.repeats && u.own) &&
-		(u.own || u.watched == string(m.Subject()) || len(m.Subject()) == 0) {
+		(u.own || u.watched == string(subject) || len(subject) == 0) {
 		a.stall(c, codec.FromServer, place{m.Frame, a.packet}, m.Elapsed-u.last, "until frame "+fmt.Sprint(m.Frame))
 		a.notePause(pause{u.last, m.Elapsed})
 	}
 	own := p != nil && p.owner == c
-	if gap, ok := u.watch(m, own); ok {
+	if gap, ok := u.watch(m, subject, own); ok {
 		a.ticks.add(gap)
 		if p == nil || p.path.total == 0 { // or the same fault would count twice
 			a.checkPath(c, &u.path, m)
@@ -107,7 +106,7 @@ func (a *Analyser) clientUpdate(c *client, p *player, m message) {
 	if u.isStall(m.Elapsed-u.last, minClientStall, stallFactor) && (u.repeats || delta > 2*p.delta) {
 		a.stall(c, codec.FromClient, place{m.Frame, a.packet}, m.Elapsed-u.last, "until frame "+fmt.Sprint(m.Frame))
 	}
-	u.watch(m, true)
+	u.watch(m, m.Subject(), true)
 	u.last, u.lastPlace, u.repeats = m.Elapsed, place{frame: m.Frame}, u.repeats || p.moves > 0 && delta == 0
 
 	if elapsed := max(m.Elapsed-p.when, 0); placed && p.moves > 0 &&

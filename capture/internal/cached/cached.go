@@ -5,7 +5,7 @@
 package cached
 
 // slots is more than the clients of most captures. With more, the map serves those that collide.
-const slots = 1 << 10
+const slots = 1 << 12
 
 // Map is a map with a cache before it. A key must always come with the same hint. The zero Map is empty.
 type Map[K, V comparable] struct {

@@ -42,7 +42,12 @@ type sighting struct {
 // identification. Where a sender does not number its packets, a second one is a copy only if nearly all packets come twice.
 type copyFilter struct {
 	recent, older *sightings
-	senders       map[[4]byte]*numbering
+	// olderUntil and newest are the latest times in older and in either.
+	olderUntil, newest time.Time
+	// manyPoints says that packets were seen at more than lastPoint, or may have been.
+	manyPoints bool
+	lastPoint  capturePoint
+	senders    map[[4]byte]*numbering
 	// packets counts those that were new, and doubles those of them that their point showed again at once.
 	packets, doubles int
 }
@@ -71,8 +76,11 @@ func (d *Decoder) isCopy(packet []byte, depth int) bool {
 	f := &d.copies
 	key := keyOf(packet)
 	numbered, within := f.isNumbered(packet, key)
+	f.manyPoints = f.manyPoints || d.hasPoint || f.recent != nil && now.point != f.lastPoint
+	f.lastPoint = now.point
 	before, seen := f.recent.get(key)
-	if !seen {
+	// At a single point a copy comes at once, so the older generation is seldom worth a miss of the processor's cache.
+	if !seen && (f.manyPoints || now.at.Sub(f.olderUntil) < doubleWithin) {
 		before, seen = f.older.get(key)
 	}
 	var apart time.Duration
@@ -100,6 +108,10 @@ func (d *Decoder) isCopy(packet []byte, depth int) bool {
 func (f *copyFilter) remember(key uint64, s sighting) {
 	if f.recent == nil || len(f.recent.entries) == maxRecent {
 		f.recent, f.older = f.older.emptied(), f.recent
+		f.olderUntil = f.newest
+	}
+	if s.at.After(f.newest) {
+		f.newest = s.at
 	}
 	f.recent.put(key, s)
 }

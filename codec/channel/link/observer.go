@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/scrimwire/scrimwire/codec/channel"
+	"github.com/scrimwire/scrimwire/codec/prefetch"
 )
 
 // maxGaps bounds the missing ranges that are remembered of one direction.
@@ -11,13 +12,16 @@ const maxGaps = 16
 
 // NewObserver implements [channel.Kind].
 func (Kind) NewObserver(client, server channel.Format) channel.Observer {
-	return &observer{sides: [2]side{{headers: *NewHeaders(client)}, {headers: *NewHeaders(server)}}}
+	o := &observer{sides: [2]side{{headers: *NewHeaders(client)}, {headers: *NewHeaders(server)}}}
+	o.payloads = o.usual[:]
+	return o
 }
 
 // observer follows the numbers of reliable messages, to tell a resend from news.
 type observer struct {
 	sides    [2]side // the client's, and the server's
 	payloads []channel.Observed
+	usual    [2]channel.Observed // room for a header and the rest, beside the other state
 }
 
 // side is one direction of a connection.
@@ -31,6 +35,7 @@ type side struct {
 // Read returns the header, each reliable message, and the rest, as a payload each.
 // A datagram with no header is one payload, since a server may have plain clients too.
 func (o *observer) Read(fromServer bool, datagram []byte) ([]channel.Observed, error) {
+	prefetch.Value(o)
 	s := &o.sides[0]
 	if fromServer {
 		s = &o.sides[1]
