@@ -64,7 +64,10 @@ func (c *client) Send(now time.Duration, message []byte, _ channel.Route) {
 	}
 	c.startWaiting(now)
 	if d.Length == None {
-		d.out = append(append(d.out, message...), d.separator...)
+		d.out = append(d.out, message...)
+		if !d.ByRead { // there the delimiter is the server's alone
+			d.out = append(d.out, d.separator...)
+		}
 		return
 	}
 	d.out, c.status.Err = d.appendPrefix(d.out, len(message))

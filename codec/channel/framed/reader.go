@@ -27,6 +27,9 @@ func (k Kind) rules(format channel.Format) rules { return rules{k, format, forma
 // measure is a [stream.Measure].
 func (r *rules) measure(data []byte) (int, error) {
 	if r.ByRead {
+		if f, ok := r.format.(interface{ CutRead([]byte) int }); ok {
+			return f.CutRead(data), nil
+		}
 		return len(data), nil
 	}
 	if r.Length != None {

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/scrimwire/scrimwire/codec/format"
@@ -17,6 +18,10 @@ type reader struct {
 	decoded, wire []byte
 	sorter        sorter
 	sortedText    []byte
+	jsonText      []byte
+	// nests says that a template holds {json}. openings are the literals that start a message wherever they stand.
+	nests    bool
+	openings []string
 }
 
 // Readers implements [format.Format].
@@ -27,8 +32,9 @@ func (f *Format) Readers(templates []format.Template) func(*format.Cursor) forma
 		own[i].index = i
 	}
 	candidates := format.ByByte(own, (*Template).firstBytes)
+	nests, openings := slices.ContainsFunc(own, (*Template).Nests), openingsOf(own)
 	return func(c *format.Cursor) format.Reader {
-		return &reader{matcher: matcher{cursor: c, record: c.Record, candidates: &candidates}, format: f}
+		return &reader{matcher: matcher{cursor: c, record: c.Record, candidates: &candidates}, format: f, nests: nests, openings: openings}
 	}
 }
 
@@ -50,11 +56,23 @@ func (r *reader) Read() bool {
 		return false
 	}
 	c.Text = text
-	matched := r.match(text) || r.format.anyOrder && r.match(r.sorted(text))
+	matched := r.match(text) || r.matchRespelled(text)
 	if !matched && c.Line == 0 && c.Fault.Cause == format.NoMatch {
 		r.diagnose()
 	}
 	return true
+}
+
+// matchRespelled tries a message that matched nothing again: with its members sorted, and as Python's values.
+func (r *reader) matchRespelled(text []byte) bool {
+	if r.format.anyOrder && r.match(r.sorted(text)) {
+		return true
+	}
+	if !r.nests {
+		return false
+	}
+	r.jsonText = AppendPython(r.jsonText[:0], text)
+	return len(r.jsonText) > 0 && !bytes.Equal(r.jsonText, text) && r.match(r.jsonText)
 }
 
 // nextLine takes the next message from the cursor and returns its text, or nil if only blank ones are left.

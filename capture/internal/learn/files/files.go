@@ -96,7 +96,7 @@ func formatsOf(in Input) (text, format model.Format) {
 		}
 		binaryLead += len(l.Messages) * (2*tally.One(l.Format == model.Binary) - 1)
 	}
-	if in.Syntax.ByWrite {
+	if in.Syntax.ByWrite || in.Syntax.Python {
 		text = model.Text
 	}
 	if binaryLead > 0 {

@@ -21,7 +21,7 @@ func (out *Messages) cutStream(segments []*model.Message) (messages []*model.Mes
 		return isText(out.Encoding, bytes.ReplaceAll(m.Data, []byte{0}, []byte{'\n'}))
 	})
 	binary := tally.Share(some, func(m *model.Message) bool { return bytes.Contains(m.Data, []byte{0, 0}) }) > 0.1
-	cut := func(data []byte) int { return len(data) }
+	var cut func(data []byte) int
 	out.Delimiter = findEnding(texts)
 	switch {
 	case len(texts)*10 < len(some)*8 || binary:
@@ -40,10 +40,19 @@ func (out *Messages) cutStream(segments []*model.Message) (messages []*model.Mes
 		cut = cutJSON
 	default:
 		out.ByWrite = true
+		// The server alone may end its messages.
+		said := tally.Filter(texts, func(m *model.Message) bool { return m.From == model.FromServer })
+		if tally.Share(said, func(m *model.Message) bool { return m.Data[len(m.Data)-1] == '\n' }) > 0.8 {
+			out.Delimiter = "\n"
+		}
 		if tally.Share(texts, hasLengthInDigits) > 0.2 {
 			out.Notes = append(out.Notes, model.Note{Doubt: model.JoinDoubt, Text: "Messages seem to follow a length in digits, but no one pattern fits both sides. " +
 				`Give the transport its "length", or end each message with a line end.`})
 		}
+		for _, side := range tally.Partition(segments, func(m *model.Message) bool { return m.From == model.FromClient }) {
+			messages = append(messages, cutAll(side, newWriteCutter(side), "")...)
+		}
+		return messages
 	}
 	for _, own := range tally.Partition(segments, bySender) {
 		messages = append(messages, cutAll(own, cut, out.Delimiter)...)

@@ -13,6 +13,7 @@ import (
 	"github.com/scrimwire/scrimwire/capture/internal/learn/framing"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/tally"
+	"github.com/scrimwire/scrimwire/codec"
 )
 
 // The bytes and the messages of each side that are studied.
@@ -25,6 +26,8 @@ type Messages struct {
 	Encoding, Delimiter string
 	// ByWrite says that nothing ends a message in the TCP stream, and that each write is one.
 	ByWrite bool
+	// Python says that the server's messages are values as Python prints them. Their Text is JSON.
+	Python bool
 	// StandIns holds a field's name by the word that stands for a secret. Secrets are the first, as the capture has them.
 	StandIns map[string]string
 	Secrets  []model.Secret
@@ -59,6 +62,7 @@ func Read(in framing.Payloads, port uint16, ownPorts map[int]uint16) (Messages, 
 	}
 	texts := tally.Filter(out.Studied, func(m *model.Message) bool { return m.Format != model.Binary })
 	out.StandIns, out.Secrets = maskSecrets(texts, ownPorts)
+	out.Python = respellPython(texts)
 	for _, m := range texts {
 		if _, body, _ := SplitJSON(m.Text); body != "" {
 			m.Format = model.JSON
@@ -130,6 +134,24 @@ func (out *Messages) thin() (studied []*model.Message) {
 		out.LeftOut = append(out.LeftOut, fmt.Sprintf("the messages after frame %d, which only check what was learned", last.Frame))
 	}
 	return studied
+}
+
+// respellPython turns the server's messages into JSON, if many are values as Python prints them. What clients send stays
+// text, since bots must spell it as they do.
+func respellPython(texts []*model.Message) bool {
+	isJSON := func(text string) bool { _, body, _ := SplitJSON(text); return body != "" }
+	asJSON := func(m *model.Message) string { return string(codec.FromPython([]byte(m.Text))) }
+	isPython := func(m *model.Message) bool { return m.Header == 0 && !isJSON(m.Text) && isJSON(asJSON(m)) }
+	// A lone tuple, as in "AT (1, 2)", needs no more than text has.
+	isNested := func(m *model.Message) bool { return strings.ContainsAny(m.Text, "[{") && isPython(m) }
+	said := tally.Filter(texts, func(m *model.Message) bool { return m.From == model.FromServer })
+	if tally.Share(tally.Sample(said, 200), isNested) < 0.1 {
+		return false
+	}
+	for _, m := range tally.Filter(said, isPython) {
+		m.Text = asJSON(m)
+	}
+	return true
 }
 
 var jsonLead = regexp.MustCompile(`^(?:[A-Za-z_]{1,32}[^\w{}\[\]"]{0,3})?[{\[]`)

@@ -97,6 +97,9 @@ func partPlayers(packets []sided, n numbering) numbering {
 	said := slices.MaxFunc(bySize, func(a, b [][]string) int {
 		return cmp.Or(tally.One(keepsChanging(a))-tally.One(keepsChanging(b)), len(a)-len(b))
 	})
+	// What a player does, such as its height, may take turns too, but less often than its name, or with more values.
+	var names []string
+	best, maxScore := 0, 0
 	for column := range said[0] {
 		players, turns := tally.Partition(said, func(words []string) string { return words[column] }), 0
 		for i := 1; i < len(said); i++ {
@@ -105,9 +108,14 @@ func partPlayers(packets []sided, n numbering) numbering {
 		if first := said[0][column]; len(players) > model.MaxClients || turns*4 < len(said) || model.IsUpperCase(first) && !model.IsCode(first) {
 			continue
 		}
-		return n.byName(packets, tally.Map(players, func(own [][]string) string { return own[0][column] }), len(said[0]), column)
+		if score := turns * (2*model.MaxClients - len(players)); score > maxScore {
+			best, maxScore, names = column, score, tally.Map(players, func(own [][]string) string { return own[0][column] })
+		}
 	}
-	return n
+	if names == nil {
+		return n
+	}
+	return n.byName(packets, names, len(said[0]), best)
 }
 
 func keepsChanging(said [][]string) bool {

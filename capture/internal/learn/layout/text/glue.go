@@ -1,6 +1,7 @@
 package text
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -102,14 +103,17 @@ func tagsOfNames(lines []*line) map[string]bool {
 			}
 		}
 	}
-	tags := keywordsOfNames(lines, words)
+	tags, names := map[string]bool{}, map[string]bool{}
 	for key, prefixes := range before {
 		if words[key.name] || len(prefixes) > 1 {
+			names[key.name] = true
 			for _, tag := range prefixes {
 				tags[tag] = true
 			}
 		}
 	}
+	maps.Copy(words, names)
+	maps.Copy(tags, keywordsOfNames(lines, words))
 	return tags
 }
 
@@ -117,7 +121,7 @@ func tagsOfNames(lines []*line) map[string]bool {
 func keywordsOfNames(lines []*line, words map[string]bool) map[string]bool {
 	names := map[string]map[string]bool{}
 	for _, ln := range lines {
-		if ln.From != model.FromClient || len(ln.cells) != 1 {
+		if ln.From != model.FromClient || len(ln.cells) == 0 || ln.cells[0].Numeric {
 			continue
 		}
 		for text, at := ln.cells[0].Text, 2; at <= min(maxGluedWord, len(text)-2); at++ {

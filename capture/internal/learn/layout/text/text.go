@@ -69,6 +69,7 @@ func cutLines(all []*line) (notes []model.Note) {
 		}
 	}
 	splitKeywords(all)
+	joinPhrases(all)
 	for _, ln := range all {
 		ln.shape = strings.Join(ln.seps, "\x00")
 	}
