@@ -51,7 +51,7 @@ type Config struct {
 
 	// Progress, if set, is called between ticks.
 	Progress func(Progress)
-	// Quiet, if set, is held while allocations are counted. Go counts those of
+	// Quiet, if set, is held while allocations and memory are counted. Go counts the memory of
 	// the whole process, so other goroutines should wait on it before they work.
 	Quiet sync.Locker
 }

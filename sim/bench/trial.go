@@ -166,7 +166,6 @@ func (t *trial) count() error {
 	}
 	r, messages := t.rig, 0
 	r.CountMessages(&messages)
-	liveHeap() // which also gives other goroutines the time to fall quiet
 	t.result.AllocsPerTick = float64(r.ServerAllocations(countTicks)) / countTicks
 	t.result.MessagesPerSecond = float64(messages) / countTicks * t.result.TicksPerSecond
 
