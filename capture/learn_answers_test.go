@@ -124,8 +124,8 @@ func TestTheWidestLengthThatFitsIsTaken(t *testing.T) {
 	}
 }
 
-func TestOneLocalPortForTCPAndUDPGetsNoYes(t *testing.T) {
-	for sharers, want := range map[int]capture.Answer{3: {Verdict: capture.NotShown}, 1: {Verdict: capture.Yes}} {
+func TestOneLocalPortForTCPAndUDPIsLearned(t *testing.T) {
+	for _, sharers := range []int{3, 1} {
 		w := relayed(position)
 		w.connect = func(p *avatar) {
 			if p.index < sharers {
@@ -136,9 +136,9 @@ func TestOneLocalPortForTCPAndUDPGetsNoYes(t *testing.T) {
 			p.write(text("JOIN|%s\n", p.name))
 			p.told(text("OK|%d\n", p.id))
 		}
-		learned, _ := learnFrom(t, w.capture(), capture.LearnConfig{})
-		assert.Equal(t, want.Verdict, learned.Join.Verdict, "%s", learned.Dialect)
-		assert.Equal(t, sharers == 3, strings.Contains(strings.Join(learned.Checks, "\n"), "one local port for both TCP and UDP"))
+		learned, dialect := learnFrom(t, w.capture(), capture.LearnConfig{})
+		assert.Equal(t, capture.Yes, learned.Join.Verdict, "%s", learned.Dialect)
+		assert.Equal(t, sharers == 3, dialect.Connections[0].SharesPort)
 	}
 }
 

@@ -25,6 +25,8 @@ type Connection struct {
 	TLS bool
 	// Reconnect says that each message has a TCP connection of its own.
 	Reconnect bool
+	// SharesPort says that a stream leaves from the same local port as the client's datagrams.
+	SharesPort bool
 	// Port is the server's port for a connection over UDP beside a stream, or 0 if it is the target's.
 	Port uint16
 	// PortField is the field in which the server names the port of a connection over UDP, or NoSlot.
@@ -69,7 +71,7 @@ var ChannelKinds = []ChannelKind{
 	{Name: "enet", Title: "ENet", Sniff: enet.Sniff, Load: (*Dialect).loadENet, Keys: []string{"channels", "data", "checksum", "compress"}},
 	{
 		Name: kindTCP, Title: "TCP", Sniff: framed.Sniff, Load: (*Dialect).loadTCP,
-		Keys: []string{"length", "counts_itself", "by_read", "take_turns", "reconnect", "tls"},
+		Keys: []string{"length", "counts_itself", "by_read", "take_turns", "reconnect", "shares_port", "tls"},
 	},
 	{
 		Name: kindWebSocket, Title: "WebSocket", Sniff: websocket.Sniff, Load: (*Dialect).loadWebSocket,
@@ -164,6 +166,10 @@ func (d *Dialect) loadConnections(root *yamlfile.Node, kinds []namedKind) {
 		c := &d.Connections[via]
 		c.Channel, c.TLS = k.Load(d, k.settings), k.settings.Get("tls").Bool()
 		c.Plain, c.Reconnect = c.Channel, k.settings.Get("reconnect").Bool()
+		c.SharesPort = k.settings.Get("shares_port").Bool()
+		if c.SharesPort && (len(kinds) == 1 || c.Reconnect) {
+			k.settings.Get("shares_port").Failf("shares_port: it is for one lasting connection beside UDP, as in [{kind: tcp, shares_port: true}, udp]")
+		}
 		// A LINK message turns the plain channel into the link.
 		if c.Channel == (plain.Kind{}) && header.Template(FromClient) != nil && header.Template(FromServer) != nil {
 			c.Channel = link.Kind{}

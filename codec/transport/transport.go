@@ -31,6 +31,8 @@ type Remote struct {
 	Addr netip.AddrPort
 	// Name is what the server's certificate must be for.
 	Name string
+	// From, if it is valid, is the local address and port that a stream must have.
+	From netip.AddrPort
 }
 
 // Pool is many client endpoints, each of which a server sees as a peer of its own. One goroutine uses it.

@@ -46,6 +46,18 @@ func (s *Session) hasSent(field string) bool {
 	})
 }
 
+// IsDoneWithStream reports whether the client has had all its answers over a stream that it uses only to log in.
+// The server may then close that, and the session goes on over UDP.
+func (s *Session) IsDoneWithStream() bool {
+	d := s.plan.dialect
+	overStream := func(m *codec.Message) bool { return m != nil && d.Connections[m.Via].Stream() }
+	outsideJoin := func(m *codec.Message) bool {
+		return overStream(m) && !slices.ContainsFunc(d.Join, func(step codec.Step) bool { return step.Send == m || step.Expect == m })
+	}
+	pending := func(step codec.Step) bool { return overStream(step.Send) || overStream(step.Expect) }
+	return d.HasDatagrams() && s.handshake.answered && !slices.ContainsFunc(d.Messages, outsideJoin) && !slices.ContainsFunc(d.Join[s.handshake.first:], pending)
+}
+
 func (s *Session) expectsNothing() bool { return s.handshake.waiting == len(s.plan.dialect.Join) }
 
 func (s *Session) beginRound() {

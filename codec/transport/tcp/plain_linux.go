@@ -80,7 +80,7 @@ func (p *polled) Open(endpoint int, to transport.Remote) (netip.AddrPort, error)
 	}
 	p.slots[endpoint] = slot{fd: int32(fd), state: connecting}
 	source := p.sources.next()
-	if err := startConnect(fd, source, to.Addr); err != nil {
+	if err := startConnect(fd, cmp.Or(to.From, netip.AddrPortFrom(source, 0)), to.Addr); err != nil {
 		err = explainConnect(err, source.IsValid())
 		if errors.Is(err, transport.ErrExhausted) {
 			p.Release(endpoint)

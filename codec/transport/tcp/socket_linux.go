@@ -44,9 +44,9 @@ func newSocket(to netip.AddrPort) (int, error) {
 }
 
 // startConnect returns nil if the connection is made or under way.
-func startConnect(fd int, source netip.Addr, to netip.AddrPort) error {
-	if source.IsValid() {
-		if err := unix.Bind(fd, sockaddr(netip.AddrPortFrom(source, 0))); err != nil {
+func startConnect(fd int, from, to netip.AddrPort) error {
+	if from.IsValid() {
+		if err := unix.Bind(fd, sockaddr(from)); err != nil {
 			return err
 		}
 	}

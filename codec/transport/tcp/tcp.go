@@ -5,6 +5,7 @@
 package tcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -83,7 +84,7 @@ func Dial(ctx context.Context, source netip.Addr, to transport.Remote, authoriti
 // dialStamped also returns the plain connection, which is the stream or lies under it.
 func dialStamped(ctx context.Context, source netip.Addr, to transport.Remote, authorities *x509.CertPool) (net.Conn, *stampedConn, error) {
 	dialer := net.Dialer{KeepAlive: -1, Control: tuneDialed} // the net package turns TCP_NODELAY on
-	made, err := dialer.DialTCP(ctx, "tcp", netip.AddrPortFrom(source, 0), to.Addr)
+	made, err := dialer.DialTCP(ctx, "tcp", cmp.Or(to.From, netip.AddrPortFrom(source, 0)), to.Addr)
 	if err != nil {
 		return nil, nil, explainConnect(err, source.IsValid())
 	}

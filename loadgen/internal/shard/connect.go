@@ -1,14 +1,17 @@
 package shard
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/scrimwire/scrimwire/codec/dial"
 	"github.com/scrimwire/scrimwire/codec/transport"
+	"github.com/scrimwire/scrimwire/codec/transport/tcp"
 	"github.com/scrimwire/scrimwire/loadgen/internal/measure"
 )
 
@@ -72,22 +75,15 @@ func (b *bot) openLinks(due time.Duration, target *dial.Target, addr netip.AddrP
 	}
 	b.endpoint, s.free = s.free[len(s.free)-1], s.free[:len(s.free)-1]
 	b.connections = make([]connection, len(connections))
-	var own netip.AddrPort
-	for via := range connections {
-		remote := target.Remote(addr, &connections[via])
-		local, err := s.wire.network.Open(b.endpoint+via, remote)
-		if err != nil {
-			b.releaseLinks()
-			return err
-		}
-		c := &b.connections[via]
-		*c = connection{bot: b, endpoint: b.endpoint + via, local: local, remote: remote.Addr, stream: connections[via].Stream()}
-		// Over a slow network, connecting takes a round trip.
-		c.lastIn = s.now + 2*s.job.Faults.Delay
-		s.byEndpoint[c.endpoint] = b
-		if !c.stream || !own.IsValid() {
-			own = local
-		}
+	// The port that the system picks for datagrams may be taken for TCP, where a dialect wants one for both.
+	const maxTries = 8
+	own, err := b.openSockets(target, addr)
+	for try := 1; try < maxTries && errors.Is(err, syscall.EADDRINUSE); try++ {
+		own, err = b.openSockets(target, addr)
+	}
+	if err != nil {
+		b.releaseLinks()
+		return err
 	}
 	if own.IsValid() {
 		session.SetAddress(own)
@@ -98,12 +94,40 @@ func (b *bot) openLinks(due time.Duration, target *dial.Target, addr netip.AddrP
 	return nil
 }
 
+// openSockets opens the socket for datagrams first, and returns its address or else the stream's.
+func (b *bot) openSockets(target *dial.Target, addr netip.AddrPort) (own netip.AddrPort, err error) {
+	s, connections := b.shard, b.shard.job.Dialect.Connections
+	for i := range connections {
+		via := i
+		if connections[0].Stream() {
+			via = len(connections) - 1 - i
+		}
+		remote := target.Remote(addr, &connections[via])
+		if connections[via].SharesPort {
+			remote.From = own
+		}
+		local, err := s.wire.network.Open(b.endpoint+via, remote)
+		if err != nil {
+			return own, err
+		}
+		c := &b.connections[via]
+		*c = connection{bot: b, endpoint: b.endpoint + via, local: local, remote: remote.Addr, stream: connections[via].Stream()}
+		// Over a slow network, connecting takes a round trip.
+		c.lastIn = s.now + 2*s.job.Faults.Delay
+		s.byEndpoint[c.endpoint], own = b, cmp.Or(own, local)
+	}
+	return own, nil
+}
+
 // changed takes the news that a bot's stream has connected or ended.
 func (b *bot) changed(at time.Duration, change *transport.Change) {
 	if b.stage == lingering || b.stale {
 		return
 	}
 	session := &b.player.Session
+	if errors.Is(change.Err, tcp.ErrClosed) && session.IsDoneWithStream() {
+		return
+	}
 	if change.Err == nil && !slices.ContainsFunc(b.connections, func(c connection) bool { return !c.stream }) { // datagrams have their own
 		session.SetAddress(change.Local)
 	}

@@ -45,8 +45,8 @@ func (d draft) doubts() (notes []model.Note) {
 	if len(r.Echoes) > 0 && r.Echoes[0].Position.Table().Guessed && r.Echoes[0].Position[0].Layout().Format != model.JSON {
 		note(model.NoDoubt, "The server's UPDATE looks like a list, but never held two players, so what stands between them is a guess. A capture of one more player settles it.")
 	}
-	if d.Syntax.ByWrite && !d.takesStrictTurns() {
-		note(model.NoDoubt, "Nothing ends a message in the TCP stream. Under load two messages arrive in one read, and neither the server nor bots can then read them.")
+	if (d.Syntax.ByWrite || d.Plan.TakesTurns) && !d.Transports[0].PerRequest && !d.takesStrictTurns() {
+		note(model.NoDoubt, "Nothing ends a message in the TCP stream. Under load two messages arrive in one read, and an end that takes each read for one message then fails.")
 	}
 	switch {
 	case d.isLone() && d.Game.SocketPerMessage:

@@ -51,63 +51,69 @@ func (d draft) script() string {
 	if len(given) > 0 {
 		w.line("  bot.remember(%s);", object(given))
 	}
-	host, guest, lobby := d.Plan.Join, s.Guest, slices.IndexFunc(d.Plan.Join, func(s session.Step) bool { return s.Lobby })
 	// The connection opens at the first message, which is too late if the server speaks first.
-	hearsFirst := len(host) > 0 && host[0].Send == nil || len(guest) > 0 && guest[0].Send == nil
-	connect := func(indent string) {
+	enter := func(indent string, steps []session.Step) {
+		hearsFirst := len(steps) > 0 && steps[0].Send == nil || len(steps) == 0 && s.Start != nil
 		if (hearsFirst || len(opens) > 0) && !connected {
 			w.line("%sbot.connect(%s); // not awaited, so that no greeting is missed", indent, d.connectArguments(opens))
 		}
+		d.writeJoining(w, indent, steps)
 	}
-	switch {
-	case s.Hosts == nil && s.Code == nil:
-		connect("  ")
-		d.writeJoining(w, "  ", host)
-	case s.Code == nil:
-		w.line("  if (bot.seat === 0) {")
-		connect("    ")
-		d.writeJoining(w, "    ", host[:s.Alone])
-		shared := slices.ContainsFunc(host[:s.Alone], d.opensRoom)
-		if shared {
-			w.line(`    bot.party.set("open", opened.token);`)
-		} else {
-			w.line(`    bot.party.set("open", true);`)
-		}
-		if s.Alone < len(host) {
-			w.line(`    await bot.sleep("1s"); // for the others to enter`)
-		}
-		d.writeJoining(w, "    ", host[s.Alone:])
-		w.line("  } else {")
-		if shared {
-			w.line(`    bot.remember({ token: await bot.party.get("open") });`)
-		} else {
-			w.line(`    await bot.party.get("open");`)
-		}
-		connect("    ")
-		d.writeJoining(w, "    ", guest)
-		w.line("  }")
-	default:
-		var last []session.Step
-		if lobby >= 0 && len(guest) > 0 && guest[len(guest)-1] == host[len(host)-1] {
-			host, guest, last = host[:len(host)-1], guest[:len(guest)-1], host[len(host)-1:]
-		}
-		w.line("  if (bot.seat === 0) {")
-		connect("    ")
-		d.writeJoining(w, "    ", host)
-		w.line("  } else {")
-		w.line(`    bot.remember({ %s: await bot.party.get("code") });`, session.RoomCode)
-		connect("    ")
-		d.writeJoining(w, "    ", guest)
-		w.line("  }")
-		d.writeJoining(w, "  ", last)
+	if s.Hosts == nil {
+		enter("  ", s.HostEnters)
+	} else {
+		d.writeEntering(w, enter)
 	}
+	d.writeLobby(w)
 	w.line("  bot.start();\n}")
 	return w.String()
 }
 
+// writeEntering has the host enter first, and then the guests, with what the host was given.
+func (d draft) writeEntering(w *writer, enter func(indent string, steps []session.Step)) {
+	s := d.Plan.Script
+	set, get := `bot.party.set("open", true)`, `await bot.party.get("open")`
+	if s.Code != nil {
+		set, get = "", fmt.Sprintf(`bot.remember({ %s: await bot.party.get("code") })`, session.RoomCode)
+	} else if slices.ContainsFunc(s.HostEnters, d.opensRoom) {
+		set, get = `bot.party.set("open", opened.token)`, `bot.remember({ token: await bot.party.get("open") })`
+	}
+	w.line("  if (bot.seat === 0) {")
+	enter("    ", s.HostEnters)
+	if set != "" {
+		w.line("    %s;", set)
+	}
+	w.line("  } else {")
+	w.line("    %s;", get)
+	enter("    ", s.GuestEnters)
+	w.line("  }")
+}
+
+// writeLobby has a party take each round together, and wait for the start.
+func (d draft) writeLobby(w *writer) {
+	s := d.Plan.Script
+	if d.has(s.Start) {
+		w.line(`  const started = bot.expect(%q, { timeout: "1m" });`, d.messages[s.Start].name)
+	}
+	for i, round := range s.Rounds {
+		w.line("  await bot.party.gather();%s", strings.Repeat(" // or the game might start without some", tally.One(i == 0)))
+		if round.ByHost && round.ByGuests {
+			d.writeJoining(w, "  ", []session.Step{round.Step})
+			continue
+		}
+		w.line("  if (bot.seat %s 0) {", []string{">", "==="}[tally.One(round.ByHost)])
+		d.writeJoining(w, "    ", []session.Step{round.Step})
+		w.line("  }")
+	}
+	if d.has(s.Start) {
+		w.line("  await started;")
+	}
+	d.writeJoining(w, "  ", s.Then)
+}
+
 func (d draft) writeJoining(w *writer, indent string, steps []session.Step) {
 	code := d.Plan.Script.Code
-	for i, s := range steps {
+	for _, s := range steps {
 		var call string
 		switch send, expect := strconv.Quote(d.messages[s.Send].name), strconv.Quote(d.messages[s.Expect].name); {
 		case d.has(s.Send) && d.has(s.Expect):
@@ -120,12 +126,9 @@ func (d draft) writeJoining(w *writer, indent string, steps []session.Step) {
 			continue
 		}
 		switch {
-		case code != nil && s.Expect == code.Layout() && slices.Equal(steps, d.Plan.Join[:min(len(steps), len(d.Plan.Join))]):
+		case code != nil && s.Expect == code.Layout() && slices.Equal(steps, d.Plan.Script.HostEnters):
 			w.line("%sconst room = %s;", indent, call)
 			w.line(`%sbot.party.set("code", room.%s);`, indent, session.RoomCode)
-			if slices.ContainsFunc(steps[i+1:], func(s session.Step) bool { return s.Send != nil }) {
-				w.line("%sawait bot.sleep(\"1s\"); // for the others to enter", indent)
-			}
 		case d.opensRoom(s):
 			w.line("%sconst opened = %s;", indent, call)
 		case s.Expect != nil && d.fields.Has(s.Expect, roles.GivenPort):
@@ -141,7 +144,7 @@ func (d draft) writeJoining(w *writer, indent string, steps []session.Step) {
 func (d draft) opensRoom(step session.Step) bool {
 	s := d.Plan.Script
 	room := tally.Find(d.Roles.Variables, func(v *roles.Variable) bool { return v.Name == "token" && !model.AreDistinct(v.Values) })
-	return s.Code == nil && room != nil && d.has(step.Expect) && step == tally.Find(d.Plan.Join[:s.Alone], func(own session.Step) bool {
+	return s.Code == nil && room != nil && d.has(step.Expect) && step == tally.Find(s.HostEnters, func(own session.Step) bool {
 		return d.has(own.Expect) && d.fields.Has(own.Expect, room.Name) && !slices.ContainsFunc(s.Guest, func(o session.Step) bool { return o.Send == own.Send })
 	})
 }

@@ -64,6 +64,9 @@ func Read(game traffic.Game) Payloads {
 		default:
 			t, messages = out.readStream(link.Packets)
 		}
+		if link.SharesPort && link.Kind == traffic.TCP {
+			t.set("shares_port", "true")
+		}
 		t.PerRequest = link.PerRequest
 		t.Opened = t.Opened || slices.ContainsFunc(link.Packets, func(p traffic.Packet) bool { return p.Conversation.SawOpening })
 		for _, m := range messages {

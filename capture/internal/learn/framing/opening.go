@@ -80,8 +80,9 @@ func findParameters(requests map[int]*http.Request, skipped []string, auths map[
 
 // openingLayout returns the parameters that are each client's own, as if those came in a message before all others. It may be nil.
 func openingLayout(parameters []*Parameter, messages []*model.Message) *model.Layout {
+	// The rows have no time, so that an id which is made from the time is not taken for a clock.
 	rows := tally.Map(tally.Partition(messages, model.ByClient), func(own []*model.Message) *model.Message {
-		return &model.Message{Order: -1, Frame: own[0].Frame, At: own[0].At, From: model.FromClient, Client: own[0].Client}
+		return &model.Message{Order: -1, Frame: own[0].Frame, From: model.FromClient, Client: own[0].Client}
 	})
 	own := tally.Filter(parameters, func(p *Parameter) bool { return model.AreDistinct(p.Values) && model.SecretKey(p.Key) == "" })
 	rows = tally.Filter(rows, func(m *model.Message) bool {

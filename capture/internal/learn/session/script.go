@@ -2,7 +2,6 @@ package session
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -28,8 +27,11 @@ type Script struct {
 	Hosts []int
 	// Party is how many players shared a code.
 	Party int
-	// Alone is how many of the host's steps come before its guests', where there is no Code.
-	Alone int
+	// HostEnters and GuestEnters are the steps of each before the Lobby.
+	HostEnters, GuestEnters []Step
+	Lobby
+
+	guest int // the client whose steps Guest holds
 }
 
 // Login is an HTTP request.
@@ -59,7 +61,15 @@ func (p *Plan) findScript(in Input, h handshake) {
 		p.findHost(s, h, in.Connected)
 	}
 	p.findLogins(s, in, h)
-	if s.Logins != nil || s.Code != nil || s.Hosts != nil {
+	if len(h.joiners) > 0 {
+		s.findRounds(h, p.Join)
+	}
+	// Where nobody opens a room, the server has one lobby for all.
+	opensRoom := slices.ContainsFunc(s.HostEnters, func(step Step) bool { return step.Send != nil && !sends(s.GuestEnters, step.Send) })
+	if s.Code == nil && s.Rounds != nil && !opensRoom {
+		s.Party = model.MaxClients
+	}
+	if s.Logins != nil || s.Code != nil || s.Hosts != nil || s.Rounds != nil {
 		p.Script = s
 	}
 	named := slices.ContainsFunc(p.Join, func(step Step) bool { return step.Expect != nil && p.Fields.Has(step.Expect, roles.GivenPort) })
@@ -85,6 +95,8 @@ func (p *Plan) findRoom(s *Script, h handshake, connected bool) {
 			h.Variables = append(slices.Clone(h.Variables), &roles.Variable{Name: RoomCode, Giver: giver})
 			p.Join, s.Guest = h.stepsOf(host, all, connected), h.stepsOf(first.Client, all, connected)
 			s.Code, s.Hosts = giver, tally.Filter(h.joiners, func(client int) bool { return h.firstOf[entering][client] == nil })
+			s.Hosts = slices.Insert(slices.DeleteFunc(s.Hosts, func(client int) bool { return client == host }), 0, host)
+			s.guest = first.Client
 			s.Party = 1 + tally.Count(used.Values, func(v model.Value) bool { return v.Text == code })
 			for _, c := range giver.Layout().Columns() { // a guest hears the host's id there, and must not take it for its own
 				if h.isOfOthers(giver.Layout()) && p.Fields[c].Name == h.Identity.Name && c != h.Identity.Giver {
@@ -116,12 +128,7 @@ func (p *Plan) findHost(s *Script, h handshake, connected bool) {
 	}
 	all := func(*model.Layout) bool { return true }
 	p.Join, s.Guest, s.Hosts, s.Party = h.stepsOf(host, all, connected), h.stepsOf(guest, all, connected), []int{host}, len(h.joiners)
-	s.Alone = slices.IndexFunc(p.Join, func(step Step) bool {
-		return h.firstOf[cmp.Or(step.Send, step.Expect)][host].Order > h.first[guest].Order && (step.Lobby || step.Send != nil && h.firstOf[step.Send][guest] == nil)
-	})
-	if s.Alone < 0 {
-		s.Alone = len(p.Join)
-	}
+	s.guest = guest
 }
 
 // toldOf returns the column that first said a value, and the client that heard it, if that is not the sender of a later message.

@@ -136,10 +136,6 @@ func (s *selection) leftOut(g Game) (leftOut []string, notes []model.Note) {
 		note(model.NoDoubt, "Another client plays on the server's next port, %d (frame %d). A swarm uses one port, so if each seat has its own, run a swarm for each.",
 			port+1, next.packets[0].Frame)
 	}
-	if g.sharesLocalPorts() {
-		note(model.JoinDoubt, "Each client uses one local port for both TCP and UDP, and a bot uses two. "+
-			"If the server pairs the two by that port, it won't know the bots' datagrams. Have it pair them by an id or a token in the datagram.")
-	}
 	asked := map[netip.AddrPort]netip.Addr{}
 	for _, p := range s.main.packets {
 		if p.from == model.FromClient {

@@ -40,6 +40,8 @@ type Link struct {
 	Packets []Packet
 	// PerRequest says that clients make a new TCP connection for each message.
 	PerRequest bool
+	// SharesPort says that a client's stream leaves from the local port of its datagrams.
+	SharesPort bool
 }
 
 // Packet is a packet and its place in the game.
@@ -153,7 +155,7 @@ func (s *selection) game(f fold) Game {
 	}
 	g.Links = tally.Filter([]Link{stream, datagrams}, func(l Link) bool { return len(l.Packets) > 0 })
 	if len(g.Links) > 1 {
-		g.Port = stream.Port
+		g.Port, g.Links[0].SharesPort = stream.Port, g.sharesLocalPorts()
 	}
 	return g
 }

@@ -43,17 +43,20 @@ func PrintLearned(w io.Writer, l *capture.Learned, path, script, target string) 
 	if path == "" || path == "-" {
 		return
 	}
-	flags := ""
+	flags, bots := "", 10
 	if script != "" {
 		flags += " --script " + term.Safe(script)
 	}
 	if l.RoomSize > 0 {
 		flags += fmt.Sprint(" --room-size ", l.RoomSize)
 	}
+	if 0 < l.RoomSize && l.RoomSize < bots { // a last room with one player might never start
+		bots -= bots % l.RoomSize
+	}
 	if l.Rate >= 1 {
 		flags += fmt.Sprintf(" --rate %.0f", min(l.Rate, 128))
 	}
-	fmt.Fprintf(w, "\nRead the comments in %s, then try:\n  scrimwire swarm %s --dialect %[1]s --bots 10%[3]s\n", term.Safe(path), term.Safe(target), flags)
+	fmt.Fprintf(w, "\nRead the comments in %s, then try:\n  scrimwire swarm %s --dialect %[1]s --bots %[4]d%[3]s\n", term.Safe(path), term.Safe(target), flags, bots)
 }
 
 func printLikeness(w io.Writer, rows []capture.Likeness) {
