@@ -58,6 +58,8 @@ func TestMistakesInStreams(t *testing.T) {
 		{"tcp", "", "3:22: A: nothing shows where it ends"},
 		{"{kind: tcp, length: u16}", "", "u16be"},
 		{"{kind: tcp, counts_itself: true}", "", `no "length"`},
+		{"{kind: tcp, length: u8, shares_port: true}", "", "shares_port: it is for one lasting connection beside UDP"},
+		{"{kind: tcp, length: u8}", "answered: false", `"answered" is for a transport with "take_turns: true"`},
 		{"{kind: udp, tls: true}", "", `unknown key "tls"`},
 		{"websocket\nclient_port: own", "", "3:14: client_port: it is a setting of UDP"},
 		{"{kind: websocket, path: 'ws://host/a'}", "", "only what follows the host"},
