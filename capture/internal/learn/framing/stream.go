@@ -177,6 +177,9 @@ func (l length) staysInStep(streams []*stream) bool {
 // readStream cuts TCP at a length, if one fits. A length that is no plain prefix stays in the message, for its template to say.
 func (out *Payloads) readStream(packets []traffic.Packet) (Transport, []*model.Message) {
 	streams := joinStreams(packets)
+	if messages := readBuffers(streams); messages != nil {
+		return Transport{Kind: "tcp", Why: "each text fills a buffer of one size"}, messages
+	}
 	l, found := findLength(streams)
 	if !found {
 		return Transport{Kind: "tcp", Why: "no length stands before the messages", Unframed: true}, asTheyCame(packets)

@@ -43,6 +43,8 @@ type Message struct {
 	Route  channel.Route
 	// Data is what was sent.
 	Data []byte
+	// Padded says that Data is a buffer of fixed size, whose text ends at a NUL.
+	Padded bool
 
 	// The format stage sets the rest. Text is what follows the Header bytes, with secrets swapped for stand-ins.
 	Format Format

@@ -16,6 +16,7 @@ const maxSecrets = 8 * model.MaxClients
 var (
 	// publicKey matches the keys of values that look random and are no secret.
 	publicKey = regexp.MustCompile(`version|build|checksum|map|level|scene|skin|model|prefab|colou?r`)
+	hexColour = regexp.MustCompile(`^#[0-9A-Fa-f]{6}$`)
 	lowerHex  = regexp.MustCompile(`^[0-9a-f]+$`)
 	hashNames = map[int]string{32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
 )
@@ -86,7 +87,7 @@ func (r *Roles) noteSecrets(c *model.Column, name string) {
 // nameOtherSecrets finds the secrets that only their looks or their place give away.
 func (r *Roles) nameOtherSecrets(in Input, sent, said []*model.Layout) {
 	mayBeSecret := func(c *model.Column, value string) bool {
-		return in.StandIns[value] != "" || len(value) >= model.MinSecret && !model.Version.MatchString(value) &&
+		return in.StandIns[value] != "" || len(value) >= model.MinSecret && !model.Version.MatchString(value) && !hexColour.MatchString(value) &&
 			(c.Key == "" || model.LooksRandom(value) && !publicKey.MatchString(c.Key))
 	}
 	for _, v := range tally.Filter(r.Variables, func(v *Variable) bool { return strings.HasPrefix(v.Name, "token") }) {

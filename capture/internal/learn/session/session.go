@@ -123,6 +123,7 @@ func Find(in Input) Plan {
 		p.note(model.JoinDoubt, "The capture shows no handshake, so bots just start to send. If the game has one, capture again from before a client joins.")
 	}
 	p.findScript(in, h)
+	p.nameOwnToken(in)
 	p.Periodic = t.withOccasional(beats, p, h)
 	for _, s := range p.Periodic {
 		if s.Expect != nil {

@@ -73,6 +73,13 @@ func Read(in framing.Payloads, port uint16, ownPorts map[int]uint16) (Messages, 
 
 // readSide sets the formats of what one side sends on one connection. The few that differ from the rest are taken as they are.
 func (out *Messages) readSide(messages []*model.Message, unframed bool) []*model.Message {
+	if messages[0].Padded {
+		for _, m := range messages {
+			text, _, _ := strings.Cut(string(m.Data), "\x00")
+			m.Format, m.Text = model.Text, text
+		}
+		return messages
+	}
 	some := tally.Sample(messages, 500)
 	isText := func(m *model.Message) bool { return isText(out.Encoding, m.Data) }
 	header, hasHeader := findHeader(some)
@@ -141,7 +148,7 @@ func (out *Messages) thin() (studied []*model.Message) {
 func respellPython(texts []*model.Message) bool {
 	isJSON := func(text string) bool { _, body, _ := SplitJSON(text); return body != "" }
 	asJSON := func(m *model.Message) string { return string(codec.FromPython([]byte(m.Text))) }
-	isPython := func(m *model.Message) bool { return m.Header == 0 && !isJSON(m.Text) && isJSON(asJSON(m)) }
+	isPython := func(m *model.Message) bool { return m.Header == 0 && !m.Padded && !isJSON(m.Text) && isJSON(asJSON(m)) }
 	// A lone tuple, as in "AT (1, 2)", needs no more than text has.
 	isNested := func(m *model.Message) bool { return strings.ContainsAny(m.Text, "[{") && isPython(m) }
 	said := tally.Filter(texts, func(m *model.Message) bool { return m.From == model.FromServer })
@@ -173,12 +180,12 @@ func SplitJSON(text string) (tag, body, trailer string) {
 
 // cutLines cuts payloads that hold a message on each line, or several JSON values.
 func (out *Messages) cutLines() {
-	texts := tally.Filter(out.All, func(m *model.Message) bool { return m.Format != model.Binary && m.Header == 0 })
+	texts := tally.Filter(out.All, func(m *model.Message) bool { return m.Format != model.Binary && m.Header == 0 && !m.Padded })
 	out.Delimiter = cmp.Or(out.Delimiter, findDelimiter(texts))
 	var all []*model.Message
 	for _, m := range out.All {
 		parts := []string{m.Text}
-		if m.Format == model.Binary || m.Header > 0 {
+		if m.Format == model.Binary || m.Header > 0 || m.Padded {
 			all = append(all, m)
 			continue
 		} else if out.Delimiter != "" {

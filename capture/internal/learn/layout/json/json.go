@@ -28,14 +28,17 @@ type document struct {
 }
 
 // Layouts sorts messages of both sides into layouts. Those of different kinds never share one. With asSpelled, the clients'
-// templates are text that keeps the spaces of their JSON.
-func Layouts(messages []*model.Message, kindOf func(*model.Message) string, asSpelled bool) (layouts []*model.Layout) {
+// templates are text that keeps the spaces of their JSON. names are the words by which clients differ in messages that are no JSON.
+func Layouts(messages []*model.Message, kindOf func(*model.Message) string, asSpelled bool, names []string) (layouts []*model.Layout) {
 	all := tally.Map(messages, func(m *model.Message) *document {
 		tag, body, trailer := syntax.SplitJSON(m.Text)
 		root, _ := parse(body, 0)
 		return &document{Message: m, tag: tag, trailer: trailer, root: &root}
 	})
 	v := newVocabulary(all)
+	for _, name := range names {
+		v.values[name], v.personal[name] = true, true
+	}
 	for _, d := range all {
 		v.walk(d.root, "", 0, func(path string, n *node) {
 			d.members = append(d.members, path+strings.Repeat("/", tally.One(n.isContainer())))

@@ -14,6 +14,7 @@ const maxGluedTag, maxGluedWord, minGluedName = 3, 12, 3 // in bytes
 
 var (
 	gluedNumber = regexp.MustCompile(`^([A-Za-z]{1,12})(-?\d+(\.\d+)?)$`)
+	plainName   = regexp.MustCompile(`^[A-Za-z]*[g-zG-Z][A-Za-z]*$`) // no number in hex
 	gluedTag    = regexp.MustCompile(`^(?:\d+|[A-Z]+)$`)
 )
 
@@ -78,7 +79,7 @@ func keysOfNumbers(lines []*line) map[string]bool {
 				}
 				numbers[key][parts[2]] = true
 				keys[key] = keys[key] || parts[3] != "" || len(numbers[key]) > model.MaxClients ||
-					i == 0 && ln.seps[0] == "" && (len(key) == 1 || model.IsUpperCase(key))
+					i == 0 && !strings.ContainsAny(ln.seps[0], `"'([{`) && (len(key) == 1 || model.IsUpperCase(key))
 			}
 		}
 	}
@@ -104,8 +105,13 @@ func tagsOfNames(lines []*line) map[string]bool {
 		}
 	}
 	tags, names := map[string]bool{}, map[string]bool{}
+	// So do letters alone after the digits that others have too.
+	afterDigits := map[string]int{}
 	for key, prefixes := range before {
-		if words[key.name] || len(prefixes) > 1 {
+		afterDigits[prefixes[0]] += tally.One(model.NewValue(prefixes[0]).Numeric && plainName.MatchString(key.name))
+	}
+	for key, prefixes := range before {
+		if words[key.name] || len(prefixes) > 1 || afterDigits[prefixes[0]] > 1 {
 			names[key.name] = true
 			for _, tag := range prefixes {
 				tags[tag] = true

@@ -144,6 +144,7 @@ func (v *vocabulary) rankPattern(p pattern, lines []*line) []int {
 	switch {
 	case between == "", m.From == model.FromClient && (!marked || keyed):
 		return nil
+	case len(counts) > 1 && p.period > 1 && p.isCounted(lines):
 	// With one separator throughout, an optional last field looks like a count that varies.
 	case len(counts) > 1 && (marked || lists && (knownTogether > 1 || p.period > 1 && len(tails) == 1 && len(counts) > 2-tally.One(left == 0))):
 	case m.From == model.FromServer && p.period > 1 && enough && !keyed && (knownTogether > 1 || knownTogether == 1 && marked):
@@ -155,6 +156,13 @@ func (v *vocabulary) rankPattern(p pattern, lines []*line) []int {
 		return nil
 	}
 	return []int{min(knownTogether, 2), tally.One(lists), tally.One(marked), covered, -left, -p.period, -p.head}
+}
+
+// isCounted reports whether the cell before the pattern always says how often it occurs.
+func (p pattern) isCounted(lines []*line) bool {
+	return p.head > 0 && tally.All(lines, func(ln *line) bool {
+		return len(ln.cells) >= p.head && ln.cells[p.head-1].Whole && int(ln.cells[p.head-1].Number) == p.count(ln)
+	})
 }
 
 // isKeyed reports whether the pattern's occurrences differ in a keyword, as the members of an object do.
@@ -208,7 +216,11 @@ func (p pattern) form(lines []*line, tags []int) (f *form, others []*line) {
 	if !fixed {
 		closing := ""
 		for _, ln := range members {
-			if own := ln.seps[tailAt(ln)]; closing == "" {
+			own := ln.seps[tailAt(ln)]
+			if own == "" { // what stands before a part that is empty
+				own = strings.TrimRight(ln.trailer, "\r\n\x00")
+			}
+			if closing == "" {
 				closing = own
 			} else if own != "" {
 				closing = commonPrefix(closing, own)

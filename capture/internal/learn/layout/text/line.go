@@ -26,6 +26,8 @@ type line struct {
 
 var (
 	addressPattern = regexp.MustCompile(`^((?:\d{1,3}\.){3}\d{1,3}:\d{4,5})(?:[^:\d]|$)`)
+	hexColour      = regexp.MustCompile(`^#[0-9A-Fa-f]{6}\b`)
+	letteredColour = regexp.MustCompile(`\W#[0-9A-Fa-f]{0,5}[A-Fa-f][0-9A-Fa-f]{0,5}\b`)
 	commaFraction  = regexp.MustCompile(`\d,0\d`)
 	commaNoNumber  = regexp.MustCompile(`,-|\d,\d+,\d|\d\.\d`)
 	listedNumbers  = regexp.MustCompile(`\d[^-_.\w]+-?\d|\d[^-_.\w]+\w+[^-_.\w]+-?\d`)
@@ -34,6 +36,7 @@ var (
 // lexer cuts text into cells. Punctuation separates, except what numbers and names are made of.
 type lexer struct {
 	decimalComma bool
+	colours      bool // a "#" may start one, as in "#00ff00"
 	joiner       byte // "_" or "-", in a protocol that separates with it
 }
 
@@ -82,10 +85,11 @@ func (x lexer) cut(ln *line) {
 			ln.cells = append(ln.cells, model.Value{})
 			start = i
 		}
-		if !x.inCell(body, i) {
+		colour := x.colours && body[i] == '#' && hexColour.MatchString(body[i:min(len(body), i+8)])
+		if !colour && !x.inCell(body, i) {
 			continue
 		}
-		end := i
+		end := i + tally.One(colour)
 		for end < len(body) && x.inCell(body, end) {
 			end++
 		}

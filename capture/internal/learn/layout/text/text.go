@@ -4,6 +4,7 @@ package text
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +17,9 @@ type Result struct {
 	Layouts []*model.Layout
 	// AnyOrder says that the templates have the members of tables sorted.
 	AnyOrder bool
-	Notes    []model.Note
+	// Names are the words that stand for players.
+	Names []string
+	Notes []model.Note
 }
 
 // Layouts sorts messages of both sides into layouts. Those of different kinds never share one.
@@ -39,6 +42,9 @@ func Layouts(messages []*model.Message, kindOf func(*model.Message) string) Resu
 	}
 	forms := classify(sent)
 	v.learnFrom(forms)
+	if v.clients > 1 {
+		result.Names = slices.Collect(maps.Keys(v.ids))
+	}
 	forms = append(forms, classify(said)...)
 	numberTags := v.clients > 1 || slices.ContainsFunc(forms, func(f *form) bool { return len(f.columns) > 0 && f.columns[0].tag && f.columns[0].Numeric })
 	for _, f := range forms {
@@ -58,9 +64,10 @@ func Layouts(messages []*model.Message, kindOf func(*model.Message) string) Resu
 // cutLines cuts each line into cells.
 func cutLines(all []*line) (notes []model.Note) {
 	joiner := findJoiner(tally.Map(tally.Sample(all, 2000), func(ln *line) string { return ln.Text[:min(len(ln.Text), 256)] }))
+	colours := slices.ContainsFunc(slices.Concat(tally.First(all, 100), tally.Sample(all, 100)), func(ln *line) bool { return letteredColour.MatchString(ln.Text) })
 	// Each sender may have a culture of its own.
 	for _, stream := range tally.Partition(all, func(ln *line) [2]int { return [2]int{ln.Client, int(ln.From)} }) {
-		x := lexer{joiner: joiner, decimalComma: hasDecimalCommas(tally.Sample(stream, 500))}
+		x := lexer{joiner: joiner, colours: colours, decimalComma: hasDecimalCommas(tally.Sample(stream, 500))}
 		if x.decimalComma {
 			notes = []model.Note{{Text: "Numbers have decimal commas, and bots write points. If the server parses in its own culture, run it in the invariant one."}}
 		}
@@ -69,6 +76,7 @@ func cutLines(all []*line) (notes []model.Note) {
 		}
 	}
 	splitKeywords(all)
+	splitNumbers(all)
 	joinPhrases(all)
 	for _, ln := range all {
 		ln.shape = strings.Join(ln.seps, "\x00")
