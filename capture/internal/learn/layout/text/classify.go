@@ -156,7 +156,11 @@ func (v *vocabulary) isNumberTag(lines []*line, column int) bool {
 	if _, part := tally.Commonest(groups, func(g []*line) string { return layout(g[0]) }); part*float64(len(groups)) > maxAlike {
 		return false
 	}
-	// A count grows with the message, by the same number of cells each time.
+	// A count grows with the message, by the same number of cells each time. A number alone may be an id in a greeting.
+	small = tally.Filter(small, func(ln *line) bool { return len(ln.cells) > 1 })
+	if groups = tally.Partition(small, func(ln *line) string { return ln.cells[column].Text }); len(groups) < 2 {
+		return true
+	}
 	count := func(ln *line) int { return int(ln.cells[column].Number) }
 	a, b := groups[0][0], groups[1][0]
 	if count(a) == count(b) {

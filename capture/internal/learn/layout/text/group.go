@@ -161,7 +161,7 @@ func (v *vocabulary) rankPattern(p pattern, lines []*line) []int {
 // isCounted reports whether the cell before the pattern always says how often it occurs.
 func (p pattern) isCounted(lines []*line) bool {
 	return p.head > 0 && tally.All(lines, func(ln *line) bool {
-		return len(ln.cells) >= p.head && ln.cells[p.head-1].Whole && int(ln.cells[p.head-1].Number) == p.count(ln)
+		return len(ln.cells) <= p.head || ln.cells[p.head-1].Whole && int(ln.cells[p.head-1].Number) == p.count(ln)
 	})
 }
 
