@@ -78,7 +78,7 @@ func (f flight) run(t *testing.T, seed uint64, lateIn, lateOut time.Duration) *R
 			}
 		}
 	}
-	r := against(t, mock, Config{Bots: 3, Ramp: 200 * ms, Duration: 10*second + 12*(lateIn+lateOut), Seed: seed, Dialect: dialect(t, fmt.Sprintf(`
+	r := against(t, mock, Config{Bots: 3, Ramp: 200 * ms, Duration: 10*second + 18*(lateIn+lateOut), Seed: seed, Dialect: dialect(t, fmt.Sprintf(`
 version: 1
 axes: plane
 precision: %g
@@ -117,6 +117,12 @@ func flights() map[string]flight {
 		"a heading that is taken up by degrees": {keys: headings, decimals: 2, tick: func(c *craft) {
 			c.facing = turned(c.facing, min(max(cmplx.Phase(cmplx.Rect(1, real(c.input))/c.facing), -0.2), 0.2))
 			c.at += 6 * c.facing
+		}},
+		"a snake, which can't turn back": {keys: headings, tick: func(c *craft) {
+			if to := cmplx.Rect(1, real(c.input)); cmplx.Abs(to+c.facing) > 0.1 {
+				c.facing = to
+			}
+			c.at += 9 * c.facing
 		}},
 		"a goal": {keys: in("left", 100, 300) + in("right", 500, 300) + "once: true, keeps_going: true", decimals: 1, whenMoved: true, tick: func(c *craft) {
 			if far, angle := cmplx.Polar(c.input - c.at); c.steered && far > 1e-6 {

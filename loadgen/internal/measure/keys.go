@@ -17,8 +17,8 @@ const steadyAfter = 2
 // minUnbroken is how many updates with no silence between them show a player who never rests.
 const minUnbroken = 200
 
-// fewWatchers is how many bots are too many to be all at rest by chance, and restSilence is how long fewer may be.
-const fewWatchers, restSilence = 12, 3 * time.Second
+// fewWatchers is how many bots are too many to be all at rest by chance.
+const fewWatchers = 12
 
 // mayAllRest reports whether a silence could be that of players at rest.
 func (w *Watcher) mayAllRest() bool {

@@ -167,7 +167,7 @@ func (w *Watcher) hear(now time.Duration) {
 	}
 	slot := r.slot + int64(w.usualWait()/Slot)
 	if w.Moves == Keyed && w.mayAllRest() {
-		slot += int64(restSilence / Slot)
+		slot = r.slot + int64(Horizon/Slot)
 	}
 	if w.paired > 0 {
 		r.listen(w.heardSlot, -1)

@@ -32,6 +32,8 @@ type course struct {
 	key  key
 	// turned says that the player has turned since it last drove forward.
 	turned bool
+	// sideways says that the next key is of the other pair, for a game in which nobody can turn right round.
+	sideways bool
 	// until is the earliest time of the next input.
 	until time.Duration
 
@@ -60,6 +62,7 @@ func (c *course) Report(now time.Duration, _ bool) {
 		c.until = now + firstWait
 	}
 	if c.awaiting && c.outOfPatience(now) {
+		c.sideways = c.sideways != c.responsive
 		c.awaiting, c.responsive, c.until = false, false, now
 		c.meter.Note(meter.Corrected)
 	}
@@ -124,6 +127,8 @@ func (c *course) nextButton() *button {
 		return c.anyOf(board.turns)
 	case c.held == nil && c.unshown == 0 && !c.responsive, c.session.Random() < turnChance && !board.keepsGoing, c.unshown > 1:
 		c.key = key{int(float64(len(board.pairs)) * c.session.Random()), int(2 * c.session.Random())}
+	case c.sideways && len(board.pairs) > 1:
+		c.key = key{1 - c.key.pair, int(2 * c.session.Random())}
 	default:
 		c.key.side = 1 - c.key.side
 	}
