@@ -145,9 +145,10 @@ func (d draft) writeSteps(w *writer) {
 
 // input writes a signal as an entry under "keys", without its braces.
 func (d draft) input(s *roles.Signal) string {
-	values := tally.Map(s.Choices, func(c *model.Column) string {
-		return quoteName(d.fields[c].Name) + ": " + quote(c.Text(s.Rows[len(s.Rows)/2]))
-	})
+	var values []string
+	for i, c := range s.Choices {
+		values = append(values, quoteName(d.fields[c].Name)+": "+quote(s.Values[i]))
+	}
 	if len(values) == 0 {
 		return "send: " + d.name(s.Layout)
 	}
@@ -160,21 +161,36 @@ func (d draft) writeKeys(w *writer) {
 		return
 	}
 	w.line("\nkeys:   # the server moves a player by these")
-	firstIsVertical := math.Abs(k.Pairs[0][0].Way[0]) < math.Abs(k.Pairs[0][0].Way[1])
-	for i, pair := range k.Pairs {
-		for side, key := range pair {
-			text := d.input(key.Press)
-			if key.Release != nil {
-				text += ", release: {" + d.input(key.Release) + "}"
-			}
-			name := [][]string{{"left", "right"}, {"up", "down"}}[(i+tally.One(firstIsVertical))%2][side]
-			w.line("  %s: {%s}   # %d moves followed, towards (%.1f, %.1f)", name, text, key.Moves, key.Way[0], key.Way[1])
+	write := func(name string, key roles.Key, why string) {
+		text := d.input(key.Press)
+		if key.Release != nil {
+			text += ", release: {" + d.input(key.Release) + "}"
 		}
+		w.line("  %s: {%s}   # %s", name, text, why)
+	}
+	for i, pair := range k.Pairs {
+		firstIsVertical := math.Abs(k.Pairs[0][0].Way[0]) < math.Abs(k.Pairs[0][0].Way[1])
+		for side, key := range pair {
+			name := [][]string{{"left", "right"}, {"up", "down"}}[(i+tally.One(firstIsVertical))%2][side]
+			write(name, key, fmt.Sprintf("%d moves followed, towards (%.1f, %.1f)", key.Moves, key.Way[0], key.Way[1]))
+		}
+	}
+	for _, key := range k.Forward {
+		write("forward", key, "players set off, or gained speed")
+	}
+	for side, key := range k.Turns {
+		write([]string{"turn_left", "turn_right"}[side], key, "players turned one way")
 	}
 	if k.Rest != nil {
 		w.line("  rest: {%s}   # players came to a stand", d.input(k.Rest))
 	}
 	if k.Once {
 		w.setting("  once", "true", "clients say only when a key changes")
+	}
+	if k.KeepsGoing {
+		w.setting("  keeps_going", "true", "players go on until the next input")
+	}
+	if k.ToldOnChange {
+		w.setting("  told_on_change", "true", "each position comes just after an input")
 	}
 }

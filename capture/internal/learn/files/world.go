@@ -38,7 +38,10 @@ func writeWorld(w *writer, r roles.Roles) []model.Note {
 		why = "players move along one axis"
 	}
 	w.setting("axes", string(r.Axes), why)
-	if r.Keys != nil && r.Keys.Stride < 0.02 {
+	if k := r.Keys; k != nil && (k.KeepsGoing || k.Turns != nil) {
+		step := max(position.Ground(r.Axes).Rounding(), tally.Magnitude(k.Stride/1000))
+		w.setting("precision", formatNumber(step), "a change of course by less than this may be rounding")
+	} else if k != nil && k.Stride < 0.02 {
 		w.setting("precision", formatNumber(max(tally.Magnitude(r.Keys.Stride/2), 1e-9)), "less than a step of a player's")
 	}
 	if r.Update() == nil {

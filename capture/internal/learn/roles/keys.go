@@ -1,9 +1,9 @@
 package roles
 
 import (
+	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
@@ -15,8 +15,11 @@ type Steering struct {
 	// Pairs holds opposite keys. Rest is what clients keep sending while no key is down, or nil.
 	Pairs [][2]Key
 	Rest  *Signal
-	// Once says that a key acts from its press until its release.
-	Once bool
+	// Turns holds two keys that turn the player, in place of Pairs. Forward holds any that drives it.
+	Turns, Forward []Key
+	// Once says that a key acts from its press until its release, and KeepsGoing that it acts until the next key.
+	// ToldOnChange says that the server tells of a player only as its keys change.
+	Once, KeepsGoing, ToldOnChange bool
 	// Interval is the usual time between a client's keys, and Stride the usual length of a move.
 	Interval time.Duration
 	Stride   float64
@@ -35,86 +38,178 @@ type Key struct {
 // Holds reports whether clients steer with a layout.
 func (k *Steering) Holds(l *model.Layout) bool { return k != nil && slices.Contains(k.layouts, l) }
 
-// reading is one way to take a pair of the server's as the effect of a family of signals.
+// maxComparisons bounds the search for keys, in strides that are set beside a client's presses.
+const maxComparisons = 2e7
+
+// reading is one way to take a pair of the server's as the effect of some inputs.
 type reading struct {
-	signals []*Signal
-	effects map[*Signal]effect
-	pairs   [][2]*Signal
-	at      pair
-	// players holds each client's presses, and the track that they explain.
-	players []steered
-	score   float64
+	inputs
+	effects []effect // by signal
+	// pairs holds opposite keys. If there are none, forward is the signal with which the player follows its aim.
+	pairs        [][2]*Signal
+	forward      *Signal
+	toldOnChange bool
+	at           pair
+	players      []steered
+	// certainty is the share of stretches whose way the signals predict.
+	score, certainty float64
 }
 
+// steered is a client's presses, and the path that they explain.
 type steered struct {
 	presses []press
-	track   []int
+	path
 }
 
-// findKeys looks for what clients say that decides which way the server then moves them.
-func findKeys(sent []*model.Layout, heard []tracks, counters Fields) (Movement, bool) {
-	inputs := tally.Filter(sent, func(l *model.Layout) bool { return !isHeartbeat(l, counters) })
-	families := tally.Partition(inputs, func(l *model.Layout) int { return len(l.Parts) })
-	if len(families) > 1 { // keys may have layouts of several lengths
-		families = append(tally.First(families, searchedTables-1), inputs)
-	}
+// findKeys looks for what clients say that decides how the server then moves them. With goalsOnly, that must be a place to go to.
+func findKeys(sent []*model.Layout, heard []tracks, counters Fields, goalsOnly bool) (Movement, bool) {
 	heard = tally.First(heard, searchedTables)
-	motions := tally.Map(heard, tracks.motion)
-	var best reading
-	var bestEcho Echo
-	for _, family := range tally.First(families, searchedTables) {
-		signals, presses := pressesIn(family, counters)
-		for i, t := range heard {
-			for _, at := range motions[i].pairs(func(*model.Column) bool { return true }) {
-				// A velocity follows the keys too, but is smaller than what it adds up to.
-				if r := readAsEffect(signals, tally.First(presses, searchedClients), t, at); r.score > 1.2*best.score {
-					best = r
-					bestEcho = Echo{Position: motions[i].vectorAt(at), Tracks: t.rows, id: t.id, why: "the position: it follows the client's keys"}
-				}
-			}
-		}
+	choices := map[*model.Layout][]*model.Column{}
+	for _, l := range sent {
+		choices[l] = choicesOf(l, counters)
+	}
+	layouts := tally.Filter(sent, func(l *model.Layout) bool { return !goalsOnly && (len(choices[l]) > 0 || !isHeartbeat(l)) })
+	families := tally.Partition(layouts, func(l *model.Layout) int { return len(l.Parts) })
+	if len(families) > 1 { // keys may have layouts of several lengths
+		families = append(tally.First(families, searchedTables-1), layouts)
+	}
+	var keyed, aimed []inputs
+	for _, family := range families {
+		keyed = append(keyed, waysToRead(family, choices)...)
+	}
+	for _, l := range tally.First(sent, searchedTables) {
+		aimed = append(aimed, tally.Filter(waysToAim(l, choices[l], counters), func(in inputs) bool { return !goalsOnly || in.aim.goal })...)
+	}
+	best, echo := bestReading(slices.Concat(keyed, aimed), heard)
+	// Turning keys predict an angle, which can pass for a coordinate.
+	if m, found := findDriving(keyed, heard); found && (best.certainty < 0.85 || !slices.Contains(m.Echoes[0].Position.Ground(m.Axes), best.at.b)) {
+		return m, true
 	}
 	if best.score == 0 {
 		return Movement{}, false
 	}
-	bestEcho.origins = map[int]int{}
-	for _, p := range best.players {
-		for _, row := range tally.Sample(p.track, 100) {
-			bestEcho.origins[row] = p.presses[0].Client
-		}
+	echo.origins = originsOf(best.players)
+	m := Movement{Axes: axesAt(best.at, echo.Position), Echoes: []Echo{echo}}
+	if best.pairs == nil {
+		m.Keys = best.aimed()
+	} else {
+		m.Keys = best.steering(layouts)
 	}
-	return Movement{Axes: axesAt(best.at, bestEcho.Position), Keys: best.steering(inputs, counters), Echoes: []Echo{bestEcho}}, true
+	return m, true
 }
 
-// isHeartbeat reports whether a layout says nothing that varies, at an even beat.
-func isHeartbeat(l *model.Layout, counters Fields) bool {
+// bestReading sets each way to read the inputs beside each pair of the server's.
+func bestReading(ways []inputs, heard []tracks) (best reading, echo Echo) {
+	comparisons := 0
+	for _, t := range heard {
+		m := t.motion()
+		for _, at := range m.pairs(func(*model.Column) bool { return true }) {
+			if comparisons > maxComparisons || ways == nil {
+				return best, echo
+			}
+			paths := pathsOf(t, at)
+			for _, in := range ways {
+				// A later reading must be clearly better. A velocity follows the keys too, and an aim may by chance.
+				if r := readAsEffect(in, paths, at); r.score > 1.2*best.score {
+					best, echo = r, Echo{Position: m.vectorAt(at), Tracks: t.rows, id: t.id, why: "the position: it follows the client's input"}
+				}
+				for _, p := range paths {
+					comparisons += len(p.strides) * min(len(in.byClient), searchedClients)
+				}
+			}
+		}
+	}
+	return best, echo
+}
+
+func originsOf(players []steered) map[int]int {
+	origins := map[int]int{}
+	for _, p := range players {
+		for _, row := range tally.Sample(p.rows, 100) {
+			origins[row] = p.presses[0].Client
+		}
+	}
+	return origins
+}
+
+// isHeartbeat reports whether a layout comes at an even beat.
+func isHeartbeat(l *model.Layout) bool {
 	var gaps []time.Duration
 	eachStep(l.Outer().ByClient(), func(before, after int) { gaps = append(gaps, l.Messages[after].At.Sub(l.Messages[before].At)) })
-	return len(choicesOf(l, counters)) == 0 && len(gaps) >= 10*len(l.ByClient()) && slices.Max(gaps) < 3*tally.Median(gaps) &&
+	return len(gaps) >= 10*len(l.ByClient()) && slices.Max(gaps) < 3*tally.Median(gaps) &&
 		l.Messages[len(l.Messages)-1].At.Sub(l.Messages[0].At) > 3*time.Second
 }
 
-func readAsEffect(signals []*Signal, byClient [][]press, t tracks, at pair) reading {
-	r := reading{signals: signals, effects: map[*Signal]effect{}, at: at}
-	for _, presses := range byClient {
-		var own []int
-		var effects map[*Signal]effect
-		maxScore := 0.0
-		for _, track := range t.rows {
-			if e, explained := effectsOn(track, at, presses); explained > maxScore {
-				own, effects, maxScore = track, e, explained
-			}
-		}
-		for s, e := range effects {
-			r.effects[s] = r.effects[s].plus(e)
-		}
-		if own != nil {
-			r.players = append(r.players, steered{presses, own})
+func readAsEffect(in inputs, paths []path, at pair) reading {
+	r := in.read(paths, false)
+	if in.aim == nil && !slices.ContainsFunc(in.signals, func(s *Signal) bool { return s.Repeated() && in.releases == nil }) {
+		if late := in.read(paths, true); late.score > r.score {
+			r = late
 		}
 	}
-	r.pairKeys()
+	r.at = at
 	return r
 }
+
+// read finds each client's path, and the keys. The score is 0 if there are none.
+func (in inputs) read(paths []path, toldOnChange bool) reading {
+	r := reading{inputs: in, effects: make([]effect, len(in.signals)), toldOnChange: toldOnChange}
+	for _, presses := range tally.First(in.byClient, searchedClients) {
+		var own path
+		var effects []effect
+		maxScore := 0.0
+		for _, p := range paths {
+			if toldOnChange && !answersChanges(p.strides, presses) {
+				continue
+			}
+			if e, score := in.effectsOn(p.strides, presses, toldOnChange); score > maxScore {
+				own, effects, maxScore = p, e, score
+			}
+		}
+		for i := range effects {
+			r.effects[i].merge(&effects[i])
+		}
+		if effects != nil {
+			r.players, r.score = append(r.players, steered{presses, own}), r.score+maxScore
+		}
+	}
+	// Each client alone may fit by chance, but not all in the same way.
+	r.certainty = predictive(r.effects)
+	if r.certainty < 0.65 || r.players == nil {
+		return reading{}
+	}
+	r.score *= r.certainty * r.certainty
+	if in.releases != nil { // it leaves out the moves by several keys
+		r.score *= 1.5
+	}
+	r.pairKeys()
+	switch {
+	case len(r.pairs) == 1 && r.certainty < 0.85: // on a line, a guess is right half the time
+		r.score = 0
+	case len(r.pairs) == 1:
+		r.score *= 0.6
+	case r.pairs == nil && !r.findForward():
+		r.score = 0
+	}
+	return r
+}
+
+// findForward picks the signal with which the player most often follows its aim, and reports whether there is one.
+func (r *reading) findForward() bool {
+	if r.aim == nil || len(r.players)*2 <= min(len(r.byClient), searchedClients) {
+		return false
+	}
+	r.forward = slices.MaxFunc(r.signals, func(a, b *Signal) int { return int(r.effectOf(a).agreement() - r.effectOf(b).agreement()) })
+	e := r.effectOf(r.forward)
+	// A player goes straight for a goal. Otherwise it may be any number of quarter turns off.
+	along := cosine(e.way, 1)
+	if !r.aim.goal {
+		along = max(math.Abs(along), math.Abs(cosine(e.way, 1i)))
+	}
+	return e.agreement() >= max(2*minMoves, 0.7*e.moves) && along > 0.97
+}
+
+func (r *reading) effectOf(s *Signal) *effect { return &r.effects[s.index] }
 
 // pairKeys picks two signals that lead opposite ways, and two more across them. It prefers ways along an axis.
 func (r *reading) pairKeys() {
@@ -123,142 +218,101 @@ func (r *reading) pairKeys() {
 		maxScore := 0.0
 		for _, a := range r.signals {
 			for _, b := range r.signals {
-				ea, eb := r.effects[a], r.effects[b]
-				if !ea.steers() || !eb.steers() || ea.cosine(eb) > -0.7 || r.pairs != nil && math.Abs(ea.cosine(r.effects[r.pairs[0][0]])) > 0.5 {
+				ea, eb := r.effectOf(a), r.effectOf(b)
+				if !ea.steers() || !eb.steers() || ea.cosine(eb) > -0.7 || r.pairs != nil && math.Abs(ea.cosine(r.effectOf(r.pairs[0][0]))) > 0.5 {
 					continue
 				}
-				straight := max(math.Abs(ea.way[0]), math.Abs(ea.way[1])) / ea.agreement()
+				straight := max(math.Abs(real(ea.way)), math.Abs(imag(ea.way))) / ea.agreement()
 				// Along a wall, two keys lead the same way as one.
-				plain := math.Pow(float64(a.differences(b)), -4)
-				if score := min(ea.agreement(), eb.agreement()) * math.Pow(straight*ea.cosine(eb), 8) * plain; score > maxScore && ea.way[0]+ea.way[1] < eb.way[0]+eb.way[1] {
+				plain := math.Pow(float64(a.differences(b)*max(2, a.keysDown()+b.keysDown())), -4) * math.Pow(ea.agreement()/ea.moves*eb.agreement()/eb.moves, 2)
+				score := min(ea.agreement(), eb.agreement()) * math.Pow(straight*ea.cosine(eb), 8) * plain
+				if score > maxScore && real(ea.way)+imag(ea.way) < real(eb.way)+imag(eb.way) {
 					best, maxScore = [2]*Signal{a, b}, score
 				}
 			}
 		}
 		if maxScore > 0 {
-			r.pairs, r.score = append(r.pairs, best), r.score+r.effects[best[0]].agreement()+r.effects[best[1]].agreement()
+			r.pairs = append(r.pairs, best)
 		}
 	}
 }
 
 func (r *reading) keySpeed() float64 {
-	return min(r.effects[r.pairs[0][0]].speed(), r.effects[r.pairs[0][1]].speed())
+	return min(r.effectOf(r.pairs[0][0]).speed(), r.effectOf(r.pairs[0][1]).speed())
 }
 
 // drives reports whether a signal moves the player in a way of its own, and not just by letting it glide on.
 func (r *reading) drives(s *Signal) bool {
+	switch {
+	case !slices.Contains(r.signals, s):
+		return false
+	case r.pairs == nil:
+		return s == r.forward
+	}
 	paired := slices.ContainsFunc(r.pairs, func(pair [2]*Signal) bool { return slices.Contains(pair[:], s) })
-	return paired || r.effects[s].steers() && r.effects[s].speed() > 0.6*r.keySpeed()
+	return paired || r.effectOf(s).steers() && r.effectOf(s).speed() > 0.6*r.keySpeed()
 }
 
-// speed returns how fast a track moves between two times, or -1 if it has too few rows there.
-func (r *reading) speed(track []int, from, to time.Time) float64 {
-	rows := r.at.a.Table.Rows
-	place := func(at time.Time) int {
-		return max(0, sort.Search(len(track), func(i int) bool { return rows[track[i]].At.After(at) })-1)
-	}
-	if to.Sub(from) < 60*time.Millisecond {
-		return -1
-	}
-	a, b := r.at.of(track[place(from)]), r.at.of(track[place(to)])
-	return math.Hypot(b[0]-a[0], b[1]-a[1]) / to.Sub(from).Seconds()
-}
-
-// stops counts, for each key and each signal that came while that key drove the player, how much more often the player
-// then stopped than went on. all holds every client's presses of any layout, since a release may look unlike its key.
-func (r *reading) stops(all [][]press, same func(*Signal) *Signal) map[[2]*Signal]int {
-	const before, lag, soon, after = 120 * time.Millisecond, 80 * time.Millisecond, 200 * time.Millisecond, 500 * time.Millisecond
-	counts := map[[2]*Signal]int{}
-	for _, p := range r.players {
-		presses := tally.First(tally.Find(all, func(own []press) bool { return own[0].Client == p.presses[0].Client }), maxTrackRows)
-		var key *Signal
-		for i, next := range presses {
-			if s := same(next.Signal); r.drives(s) {
-				key = s
-				continue
-			} else if key == nil || i > 0 && presses[i-1].Signal == next.Signal || r.speed(p.track, next.At.Add(-before), next.At) < 0.3*r.keySpeed() {
-				continue
-			}
-			until := next.At.Add(after)
-			for _, later := range tally.First(presses[i:], 64) {
-				if r.drives(same(later.Signal)) && later.At.Before(until) {
-					until = later.At
-				}
-			}
-			// A stop at once counts for more, since a later one may be the doing of a later signal.
-			stopped := func(until time.Time) int {
-				return tally.One(r.speed(p.track, next.At.Add(lag), until) < 0.5*r.keySpeed())
-			}
-			if r.speed(p.track, next.At.Add(lag), until) >= 0 {
-				counts[[2]*Signal{key, same(next.Signal)}] += 3*stopped(next.At.Add(min(soon, until.Sub(next.At)))) + 3*stopped(until) - 2
-			}
-		}
-	}
-	return counts
-}
-
-// steering finds what ends each key: the signal after which the player stops.
-func (r *reading) steering(inputs []*model.Layout, counters Fields) *Steering {
-	signals, presses := pressesIn(inputs, counters)
-	if signals == nil {
-		signals, presses = r.signals, tally.Map(r.players, func(p steered) []press { return p.presses })
-	}
-	known := map[*Signal]*Signal{}
-	for i, s := range signals {
-		if twin := tally.Find(r.signals, func(o *Signal) bool { return o.Layout == s.Layout && o.Rows[0] == s.Rows[0] }); twin != nil {
-			known[s], signals[i] = twin, twin
-		} else {
-			known[s] = s
-		}
-	}
-	stops := r.stops(presses, func(s *Signal) *Signal { return known[s] })
-	release := func(keys ...*Signal) (best *Signal) {
-		maxScore := 0
-		for _, s := range signals {
-			count := 0
-			for _, key := range keys {
-				count += stops[[2]*Signal{key, s}]
-			}
-			// Where a key is sent while it is down, the player stops by itself, and only what comes each time is its release.
-			if count > maxScore && (!keys[0].Repeated() || s.Layout == keys[0].Layout || slices.Contains(r.signals, s) && len(s.Rows) > len(r.players)) {
-				best, maxScore = s, count
-			}
-		}
-		return best
-	}
+// steering returns the keys, each with what ends it. Layouts are all that may hold a release.
+func (r *reading) steering(layouts []*model.Layout) *Steering {
 	var keys []*Signal
 	for _, pair := range r.pairs {
 		keys = append(keys, pair[:]...)
 	}
-	first, common := r.effects[keys[0]], release(keys...)
-	k := &Steering{Once: !keys[0].Repeated() && common != nil, Stride: first.distance / first.moves, Interval: r.interval()}
+	release := r.releaser(layouts)
+	first, common := r.effectOf(keys[0]), release(keys...)
+	k := &Steering{Once: !keys[0].Repeated() && common != nil, ToldOnChange: r.toldOnChange, Stride: first.distance / first.moves, Interval: r.interval()}
+	if common == nil && r.keepsGoing(keys) {
+		k.KeepsGoing, k.Once = true, !keys[0].Repeated()
+	}
 	if common.Repeated() {
 		k.Rest, k.layouts = common, []*model.Layout{common.Layout}
 	}
 	for _, pair := range r.pairs {
 		k.Pairs = append(k.Pairs, [2]Key{})
 		for side, s := range pair {
-			e := r.effects[s]
-			key := Key{Press: s, Way: [2]float64{e.way[0] / e.agreement(), e.way[1] / e.agreement()}, Moves: int(e.moves)}
-			if own := release(s); k.Rest == nil && own != nil {
+			e := r.effectOf(s)
+			key := Key{Press: s, Way: [2]float64{real(e.way) / e.agreement(), imag(e.way) / e.agreement()}, Moves: int(e.moves)}
+			if own := cmp.Or(release(s), common); k.Rest == nil && own != nil && !k.KeepsGoing {
 				key.Release, k.layouts = own, append(k.layouts, own.Layout)
-			} else if k.Rest == nil && common != nil {
-				key.Release, k.layouts = common, append(k.layouts, common.Layout)
 			}
 			k.Pairs[len(k.Pairs)-1][side] = key
 		}
 	}
 	for _, s := range tally.Filter(r.signals, r.drives) {
-		k.layouts = append(k.layouts, s.Layout)
+		k.layouts = append(k.layouts, s.Layout, cmp.Or(r.releases[s], s).Layout)
 	}
 	return k
 }
 
-// interval returns the usual time from one of a client's keys to its next.
-func (r *reading) interval() time.Duration {
-	var gaps []time.Duration
-	for _, p := range r.players {
+// keepsGoing reports whether players, whom no signal stops, were never seen to stop for want of a key either.
+func (r *reading) keepsGoing(keys []*Signal) bool {
+	var moves, presses float64
+	for _, s := range keys {
+		moves, presses = moves+r.effectOf(s).moves, presses+float64(len(s.Rows))
+	}
+	if !keys[0].Repeated() {
+		return moves >= 3*presses || r.toldOnChange
+	}
+	pause := max(300*time.Millisecond, 3*r.interval())
+	return tally.All(r.players, func(p steered) bool {
 		keys := tally.Filter(p.presses, func(p press) bool { return r.drives(p.Signal) })
+		for i := 1; i < len(keys); i++ {
+			if keys[i].At.Sub(keys[i-1].At) > pause {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func (r *reading) interval() time.Duration { return usualInterval(r.players, r.drives) }
+
+// usualInterval returns the usual time from one of a client's keys to its next.
+func usualInterval(players []steered, isKey func(*Signal) bool) time.Duration {
+	var gaps []time.Duration
+	for _, p := range players {
+		keys := tally.Filter(p.presses, func(p press) bool { return isKey(p.Signal) })
 		for i := 1; i < len(keys); i++ {
 			if gap := keys[i].At.Sub(keys[i-1].At); gap >= together {
 				gaps = append(gaps, gap)

@@ -72,10 +72,12 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 		guesses = withSteps(guesses, steps)
 	}
 	// One number that is passed on, such as the frame of an animation, explains less than keys that move a player over the ground.
-	if tally.All(passedOn, func(m Movement) bool { return len(m.Position) == 1 }) {
-		if keys, found := findKeys(sent, heard, counters); found {
-			guesses = append(slices.DeleteFunc(guesses, func(m Movement) bool { return len(m.Position) == 1 && len(keys.Keys.Pairs) == 2 }), keys)
-		}
+	// A place that the player only walks towards is no position, though the server passes it on.
+	reported := !tally.All(passedOn, func(m Movement) bool { return len(m.Position) == 1 })
+	if keys, found := findKeys(sent, heard, counters, reported); found && reported {
+		guesses = slices.Insert(guesses, 0, keys)
+	} else if found {
+		guesses = append(slices.DeleteFunc(guesses, func(m Movement) bool { return len(m.Position) == 1 && len(keys.Keys.Pairs) != 1 }), keys)
 	}
 	for _, guess := range unheard {
 		if len(guess.Echoes) == 0 {

@@ -2,8 +2,8 @@ package roles
 
 import (
 	"math"
+	"math/bits"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -15,30 +15,57 @@ import (
 const (
 	maxChoices = 16 // values of a column that holds keys
 	maxSignals = 64
-	// maxTrackRows bounds how much of a player's track is compared with the keys.
-	maxTrackRows = 2000
 	// together is how close the messages of two keys are that are down at once.
 	together = 2 * time.Millisecond
 )
 
-// Signal is one thing that clients say of their keys: a layout, and the values of the columns that vary in it.
+// Signal is one thing that clients say of their keys: a layout, and the Values of some columns that vary in it.
 type Signal struct {
 	Layout  *model.Layout
 	Choices []*model.Column
+	Values  []string
 	// Rows are those that say it.
 	Rows []int
-	// repeats counts the rows that follow one like them.
-	repeats int
+	// index is its place among its family's. repeats counts the rows that follow one like them.
+	index, repeats int
 }
 
 // Repeated reports whether clients send the signal for as long as it holds.
 func (s *Signal) Repeated() bool { return s != nil && s.repeats*2 > len(s.Rows) }
 
-// press is a signal as one client sent it.
+// differences counts the choices in which two signals differ, and is at least 1.
+func (s *Signal) differences(other *Signal) int {
+	count := 0
+	for i, c := range s.Choices {
+		count += tally.One(s.Layout == other.Layout && level(c, s.Rows[0]) != level(other.Choices[i], other.Rows[0]))
+	}
+	return max(1, count)
+}
+
+// keysDown guesses how many keys a signal stands for: its values that are not empty, false or 0, or the bits of its one number.
+func (s *Signal) keysDown() (count int) {
+	for _, c := range s.Choices {
+		switch v := c.Values[s.Rows[0]]; {
+		case v.Whole && c.Low == 0 && len(s.Choices) == 1:
+			count += bits.OnesCount64(uint64(v.Number))
+		case v.Numeric:
+			count += tally.One(v.Number != 0)
+		default:
+			count += tally.One(v.Text != "" && !strings.EqualFold(v.Text, "false") && !model.IsNull(v.Text))
+		}
+	}
+	return count
+}
+
+// press is a signal as one client sent it. The signal is nil while several keys are down, each by a message of its own.
 type press struct {
 	*model.Message
 	*Signal
+	row int
 }
+
+// chooser picks the columns of a layout that tell its signals apart.
+type chooser func(*model.Layout) []*model.Column
 
 // choicesOf returns the columns of a layout that could be keys, or a stick's direction.
 func choicesOf(l *model.Layout, counters Fields) (choices []*model.Column) {
@@ -49,7 +76,7 @@ func choicesOf(l *model.Layout, counters Fields) (choices []*model.Column) {
 			i += 3
 		case c.Constant() || !counters.Free(c) || otherVector.MatchString(c.Key) && c.Distinct > 8 && !strings.HasPrefix(c.Key, "v") || c.PerClient() != nil:
 		case isMeasure(c):
-		case c.Distinct <= maxChoices, c.Numeric && c.Low < 0 && c.High > 0 && max(-c.Low, c.High) <= 1:
+		case c.Distinct <= maxChoices, isStick(c):
 			choices = append(choices, c)
 		}
 	}
@@ -61,40 +88,84 @@ func isMeasure(c *model.Column) bool {
 	return c.Numeric && !c.Whole && max(-c.Low, c.High) > 1 && c.Low != -c.High && !slices.ContainsFunc(c.Values, func(v model.Value) bool { return v.Number == 0 })
 }
 
-// differences counts the choices in which two signals differ, and is at least 1.
-func (s *Signal) differences(other *Signal) int {
-	if s.Layout != other.Layout {
-		return 1
-	}
-	return max(1, tally.Count(s.Choices, func(c *model.Column) bool { return c.Text(s.Rows[0]) != c.Text(other.Rows[0]) }))
+// isStick reports whether a column could be one axis of a direction or a velocity: it goes both ways, within 1 or by way of many a 0.
+func isStick(c *model.Column) bool {
+	return c.Numeric && c.Low < 0 && c.High > 0 &&
+		(max(-c.Low, c.High) <= 1 || tally.Share(tally.Sample(c.Values, 200), func(v model.Value) bool { return v.Number == 0 }) > 0.25)
 }
 
-// pressesIn reads a family of layouts as signals, and returns each client's in order. It returns none if they are too many.
-func pressesIn(family []*model.Layout, counters Fields) (signals []*Signal, byClient [][]press) {
+// isSwitch reports whether a choice is too plain for an aim or a mouse that seldom moved.
+func isSwitch(c *model.Column) bool {
+	return !c.Numeric || c.Distinct <= 3 && (c.Whole && c.Spread() <= 2 || c.Low <= 0) || isStick(c)
+}
+
+// isAnalog reports whether a choice counts only by its sign.
+func isAnalog(c *model.Column) bool {
+	return c.Numeric && c.Low < 0 && c.High > 0 && (c.Distinct > maxChoices || !c.Whole && c.Distinct > 5 && max(-c.Low, c.High) <= 1)
+}
+
+// tilt returns an analog value as a share of the column's range.
+func tilt(c *model.Column, row int) float64 {
+	return min(max(c.At(row)/min(-c.Low, c.High), -1), 1)
+}
+
+// level returns what a row's value in a choice counts as.
+func level(c *model.Column, row int) string {
+	const deadZone = 0.35
+	if !isAnalog(c) {
+		return c.Text(row)
+	}
+	return strconv.Itoa(tally.One(tilt(c, row) > deadZone) - tally.One(tilt(c, row) < -deadZone))
+}
+
+// newSignal takes its values from the row whose analog values are nearest to whole ones.
+func newSignal(l *model.Layout, choices []*model.Column, rows []int, index int) *Signal {
+	analog := tally.Filter(choices, isAnalog)
+	distance := func(row int) (sum float64) {
+		for _, c := range analog {
+			whole, _ := strconv.ParseFloat(level(c, row), 64)
+			sum += math.Abs(tilt(c, row) - whole)
+		}
+		return sum
+	}
+	best := slices.MinFunc(tally.Sample(rows, 200), func(a, b int) int { return int(sign(distance(a) - distance(b))) })
+	return &Signal{Layout: l, Choices: choices, Values: tally.Map(choices, func(c *model.Column) string { return c.Text(best) }), Rows: rows, index: index}
+}
+
+// inputs is one way to read a family of layouts as signals.
+type inputs struct {
+	signals []*Signal
+	// byClient holds each client's presses in order.
+	byClient [][]press
+	choose   chooser
+	// releases holds what ends each key, where keys go down and up one by one.
+	releases map[*Signal]*Signal
+	// aim is what the players' directions are counted from, or nil.
+	aim *aim
+}
+
+// inputsIn reads a family of layouts. It returns no signals if they are too many.
+func inputsIn(family []*model.Layout, choose chooser) inputs {
+	in := inputs{choose: choose}
 	var presses []press
 	for _, l := range family {
-		choices := choicesOf(l, counters)
+		choices := choose(l)
 		for _, rows := range tally.Partition(l.Outer().Indexes(), func(row int) string {
-			return strings.Join(tally.Map(choices, func(c *model.Column) string {
-				if c.Distinct > maxChoices {
-					return strconv.Itoa(int(math.Round(c.At(row))))
-				}
-				return c.Text(row)
-			}), "\x00")
+			return strings.Join(tally.Map(choices, func(c *model.Column) string { return level(c, row) }), "\x00")
 		}) {
-			s := &Signal{Layout: l, Choices: choices, Rows: rows}
-			signals = append(signals, s)
-			if len(signals) > maxSignals {
-				return nil, nil
+			if len(in.signals) == maxSignals {
+				return inputs{}
 			}
+			s := newSignal(l, choices, rows, len(in.signals))
+			in.signals = append(in.signals, s)
 			for _, row := range rows {
-				presses = append(presses, press{l.Messages[row], s})
+				presses = append(presses, press{l.Messages[row], s, row})
 			}
 		}
 	}
 	slices.SortFunc(presses, func(a, b press) int { return a.Order - b.Order })
-	byClient = tally.Partition(presses, func(p press) int { return p.Client })
-	for _, own := range byClient {
+	in.byClient = tally.Partition(presses, func(p press) int { return p.Client })
+	for _, own := range in.byClient {
 		for i := 1; i < len(own); i++ {
 			// Two keys that are down together may each have a message.
 			before := own[i-1].Signal
@@ -102,74 +173,36 @@ func pressesIn(family []*model.Layout, counters Fields) (signals []*Signal, byCl
 			before.repeats += tally.One(before == own[i].Signal || inTurn)
 		}
 	}
-	return signals, byClient
+	return in
 }
 
-// effect is what a player did while a signal was the client's latest.
-type effect struct {
-	way      [2]float64 // the sum of the steps' directions
-	moves    float64
-	distance float64
-	time     time.Duration
-}
-
-func (e effect) plus(o effect) effect {
-	return effect{[2]float64{e.way[0] + o.way[0], e.way[1] + o.way[1]}, e.moves + o.moves, e.distance + o.distance, e.time + o.time}
-}
-
-// agreement is how many moves' worth the steps have in common.
-func (e effect) agreement() float64 { return math.Hypot(e.way[0], e.way[1]) }
-func (e effect) steers() bool       { return e.moves >= 3 && e.agreement() >= 0.7*e.moves }
-func (e effect) speed() float64     { return e.distance / max(e.time, time.Millisecond).Seconds() }
-
-// cosine is that of the angle between two effects.
-func (e effect) cosine(o effect) float64 {
-	return (e.way[0]*o.way[0] + e.way[1]*o.way[1]) / (e.agreement() * o.agreement())
-}
-
-// effectsOn puts each step of a track down to the latest of a client's presses. It also scores how well
-// they explain the moves: 0 unless that is most of them, by signals that lead different ways.
-func effectsOn(track []int, at pair, presses []press) (effects map[*Signal]effect, explained float64) {
-	const pause = 200 * time.Millisecond
-	effects = map[*Signal]effect{}
-	rows := at.a.Table.Rows
-	var last effect
-	var lastAt time.Time
-	var lastBy *Signal
-	for i := 1; i < min(len(track), maxTrackRows); i++ {
-		heard := rows[track[i]]
-		n := sort.Search(len(presses), func(n int) bool { return presses[n].Order > heard.Order })
-		if n == 0 {
+// waysToRead returns the ways to read a family as keys, the likeliest first. Messages of keys often carry
+// more, such as an aim or a frame's length, so it tries the plain choices, then all, and then each alone.
+func waysToRead(family []*model.Layout, choices map[*model.Layout][]*model.Column) (ways []inputs) {
+	const maxAlone = 4
+	choosers := []chooser{
+		func(l *model.Layout) []*model.Column { return tally.Filter(choices[l], isSwitch) },
+		func(l *model.Layout) []*model.Column { return choices[l] },
+	}
+	for _, c := range tally.First(tally.Filter(choices[family[0]], func(c *model.Column) bool { return c.Distinct > 3 }), maxAlone) {
+		choosers = append(choosers, func(l *model.Layout) []*model.Column {
+			return tally.Filter(choices[l], func(other *model.Column) bool { return other.Index == c.Index })
+		})
+	}
+	var tried [][]*model.Column
+	for _, choose := range choosers {
+		chosen := slices.Concat(tally.Map(family, choose)...)
+		if slices.ContainsFunc(tried, func(other []*model.Column) bool { return slices.Equal(other, chosen) }) {
 			continue
 		}
-		from, to := at.of(track[i-1]), at.of(track[i])
-		e := effect{time: heard.At.Sub(rows[track[i-1]].At), distance: math.Hypot(to[0]-from[0], to[1]-from[1])}
-		s := presses[n-1].Signal
-		var with *Signal // another key that is down
-		if n > 1 && presses[n-2].Signal != s && presses[n-1].At.Sub(presses[n-2].At) < together {
-			with = presses[n-2].Signal
+		tried = append(tried, chosen)
+		in := inputsIn(family, choose)
+		if held, found := in.asHeld(); found {
+			ways = append(ways, held)
 		}
-		if e.distance > 0 {
-			e.way, e.moves = [2]float64{(to[0] - from[0]) / e.distance, (to[1] - from[1]) / e.distance}, 1
-			// A player who goes straight on is still gliding, or finishing a tile, or the signal is under way.
-			goesOn := s != lastBy && (with == nil || with != lastBy) && heard.At.Sub(lastAt) < pause && e.cosine(last) > 0.95
-			lastAt = heard.At
-			if goesOn {
-				continue
-			}
-			last, lastBy = e, s
-		}
-		effects[s] = effects[s].plus(e)
-		if with.Repeated() && s.Repeated() {
-			effects[with] = effects[with].plus(e)
+		if len(in.signals) > 1 {
+			ways = append(ways, in)
 		}
 	}
-	var whole effect
-	for _, e := range effects {
-		whole, explained = whole.plus(e), explained+e.agreement()
-	}
-	if whole.moves < max(minMoves, 2*float64(len(effects))) || explained < 0.7*whole.moves || explained < 1.1*whole.agreement() {
-		return nil, 0
-	}
-	return effects, math.Round(10 * explained * math.Pow(explained/whole.moves, 8)) // so that the order of the sum doesn't matter
+	return ways
 }
