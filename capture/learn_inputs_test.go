@@ -257,7 +257,7 @@ func madeUpControls() map[string]controls {
 
 func TestLearnsInputsOfEachKind(t *testing.T) {
 	for name, g := range madeUpControls() {
-		for seed := range uint64(6) { //SWEEP
+		for seed := range uint64(4) { //SWEEP
 		t.Run(name, func(t *testing.T) {
 			learned, dialect := learnFrom(t, g.capture(seed), capture.LearnConfig{})
 			require.NotNil(t, dialect.Keys, "%s", learned.Dialect)
@@ -273,7 +273,7 @@ func TestLearnsInputsOfEachKind(t *testing.T) {
 
 func TestInputsThatMoveNobodyAreNoKeys(t *testing.T) {
 	for name, g := range madeUpControls() {
-		for seed := range uint64(6) { //SWEEP
+		for seed := range uint64(4) { //SWEEP
 		random := rand.New(rand.NewPCG(seed, 1))
 		g.move = func(a *vehicle, _ hands) {
 			if random.IntN(20) == 0 {

@@ -59,6 +59,10 @@ func pathsOf(t tracks, at pair) (paths []path) {
 // sectors is how finely directions are counted.
 const sectors = 16
 
+func sectorOf(way complex128) int {
+	return int(math.Round(cmplx.Phase(way)*sectors/(2*math.Pi))+sectors) % sectors
+}
+
 // effect is what a player did while a signal was the client's latest.
 type effect struct {
 	// ways holds the sum of the moves' directions in each sector, and way that of the three neighbours with the most.
@@ -68,6 +72,8 @@ type effect struct {
 	moves    float64
 	distance float64
 	time     time.Duration
+	// straightOn holds the same for the moves that only went on as before. They show no way, but add to one that others show.
+	straightOn [sectors]complex128
 	// stretches holds the sum of the directions for each time that the signal was given.
 	stretches []complex128
 }
@@ -76,7 +82,7 @@ type effect struct {
 func (e *effect) add(s stride, way complex128, fresh bool) {
 	e.time += s.time
 	if way != 0 {
-		e.ways[int(math.Round(cmplx.Phase(way)*sectors/(2*math.Pi))+sectors)%sectors] += way
+		e.ways[sectorOf(way)] += way
 		e.moves, e.distance = e.moves+1, e.distance+s.distance
 		if fresh || e.stretches == nil {
 			e.stretches = append(e.stretches, 0)
@@ -87,7 +93,7 @@ func (e *effect) add(s stride, way complex128, fresh bool) {
 
 func (e *effect) merge(o *effect) {
 	for i, way := range o.ways {
-		e.ways[i] += way
+		e.ways[i], e.straightOn[i] = e.ways[i]+way, e.straightOn[i]+o.straightOn[i]
 	}
 	e.moves, e.distance, e.time = e.moves+o.moves, e.distance+o.distance, e.time+o.time
 	e.stretches = append(e.stretches, o.stretches...)
@@ -111,6 +117,11 @@ func (e *effect) findWay() {
 func (e *effect) agreement() float64 { return cmplx.Abs(e.way) }
 func (e *effect) steers() bool       { return e.agreement() > 1.9 && e.agreement() >= 0.55*e.moves }
 func (e *effect) speed() float64     { return e.distance / max(e.time, time.Millisecond).Seconds() }
+
+// merit weighs a signal as a key: by how often it led its way, how seldom another, and how fast.
+func (e *effect) merit() float64 {
+	return math.Sqrt((e.agreement()+cmplx.Abs(e.straightOn[sectorOf(e.way)]))*e.speed()) * math.Pow(e.agreement()/e.moves, 2)
+}
 
 // cosine is that of the angle between two effects.
 func (e *effect) cosine(o *effect) float64 { return cosine(e.way, o.way) }
@@ -181,6 +192,7 @@ func (in inputs) effectsOn(strides []stride, presses []press, toldOnChange bool)
 			goesOn := by != lastBy && (with == nil || with != lastBy) && s.at.Sub(last.at) < pause && real(way*cmplx.Conj(last.way)) > 0.95
 			last.at = s.at
 			if goesOn && !toldOnChange {
+				effects[by.index].straightOn[sectorOf(way)] += way
 				continue
 			}
 			last, lastBy = s, by
@@ -214,4 +226,32 @@ func answersChanges(strides []stride, presses []press) bool {
 		n, _ := slices.BinarySearchFunc(presses, s.order, func(p press, order int) int { return p.Order - order })
 		return n > 0 && presses[n-1].Order > s.after && s.at.Sub(presses[n-1].At) < soon
 	}) >= 0.85
+}
+
+// unwrapped turns round the long strides that crossed the edge of a world which wraps. They don't fit the player's usual speed.
+func unwrapped(strides []stride, at pair) []stride {
+	strides = slices.Clone(tally.First(strides, 200))
+	speeds := tally.Map(tally.Filter(strides, func(s stride) bool { return s.way != 0 }), func(s stride) float64 {
+		return s.distance * max(math.Abs(real(s.way)), math.Abs(imag(s.way))) / s.time.Seconds()
+	})
+	usual, most := 0.0, 0
+	for _, speed := range speeds {
+		if alike := tally.Count(speeds, func(other float64) bool { return math.Abs(other/speed-1) < 0.06 }); alike > most {
+			usual, most = speed, alike
+		}
+	}
+	for i, s := range strides {
+		reach := usual * s.time.Seconds()
+		unwrap := func(part float64, c *model.Column) float64 {
+			length := math.Abs(part) * s.distance
+			if length > 0 && math.Abs(length-reach) > 0.35*reach && math.Abs(c.Spread()-length-reach) < 0.35*reach {
+				return -sign(part) * reach
+			}
+			return part * s.distance
+		}
+		if way := complex(unwrap(real(s.way), at.a), unwrap(imag(s.way), at.b)); way != 0 {
+			strides[i].way = way / complex(cmplx.Abs(way), 0)
+		}
+	}
+	return strides
 }

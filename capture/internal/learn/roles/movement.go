@@ -74,7 +74,7 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 	// One number that is passed on, such as the frame of an animation, explains less than keys that move a player over the ground.
 	// A place that the player only walks towards is no position, though the server passes it on.
 	reported := !tally.All(passedOn, func(m Movement) bool { return len(m.Position) == 1 })
-	if keys, found := findKeys(sent, heard, counters, reported); found && reported {
+	if keys, found := findKeys(sent, heard, counters, reported); found && reported && keys.standsBeside(passedOn[0]) {
 		guesses = slices.Insert(guesses, 0, keys)
 	} else if found {
 		guesses = append(slices.DeleteFunc(guesses, func(m Movement) bool { return len(m.Position) == 1 && len(keys.Keys.Pairs) != 1 }), keys)
@@ -94,6 +94,12 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 		still.Axes = newMotion(e.Position.Table(), e.Tracks, nil).axesOf(e.Position)
 	}
 	return append(tally.First(guesses, maxGuesses-1), still)
+}
+
+// standsBeside reports whether the server's positions are other columns of the table in which another reading has them.
+func (m Movement) standsBeside(other Movement) bool {
+	own, others := m.Echoes[0].Position, other.Echoes[0].Position
+	return own.Table() == others.Table() && !slices.ContainsFunc(own, func(c *model.Column) bool { return slices.Contains(others, c) })
 }
 
 // wanders reports whether a vector takes enough steps to show that the server follows it, and does not only count up.

@@ -46,6 +46,8 @@ func (s *Signal) differences(other *Signal) int {
 func (s *Signal) keysDown() (count int) {
 	for _, c := range s.Choices {
 		switch v := c.Values[s.Rows[0]]; {
+		case v.Absent: // bots can't leave it out, so it counts against the signal
+			count++
 		case v.Whole && c.Low == 0 && len(s.Choices) == 1:
 			count += bits.OnesCount64(uint64(v.Number))
 		case v.Numeric:
