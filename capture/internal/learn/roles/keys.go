@@ -18,6 +18,8 @@ type Steering struct {
 	// Once says that a key acts from its press until its release, and KeepsGoing that it acts until the next key.
 	// ToldOnChange says that the server tells of a player only as its keys change.
 	Once, KeepsGoing, ToldOnChange bool
+	// Doubtful says that the keys may fit by chance, or hold a wrong one.
+	Doubtful bool
 	// Interval is the usual time between a client's keys, and Stride the usual length of a move.
 	Interval time.Duration
 	Stride   float64
@@ -66,7 +68,7 @@ func findKeys(sent []*model.Layout, heard []tracks, counters Fields, goalsOnly b
 	}
 	best, echo := bestReading(slices.Concat(keyed, aimed), heard)
 	// Turning keys predict an angle, which can pass for a coordinate.
-	if m, found := findDriving(keyed, heard); found && (best.certainty < 0.85 || !slices.Contains(m.Echoes[0].Position.Ground(m.Axes), best.at.b)) {
+	if m, found := findDriving(keyed, heard); found && (best.certainty < sure || !slices.Contains(m.Echoes[0].Position.Ground(m.Axes), best.at.b)) {
 		return m, true
 	}
 	if best.score == 0 {

@@ -166,8 +166,8 @@ func (r *Roles) nameMovement(sent []*model.Layout) {
 		r.note(model.MovementDoubt, "Clients send steps, and the server never tells one where they have led it, so propagation is not measured. "+
 			"Have it send each player its own UPDATE too.")
 	}
-	if r.Keys != nil && slices.ContainsFunc(r.Keys.Pairs, func(p [2]Key) bool { return p[0].Way[0]*p[1].Way[0]+p[0].Way[1]*p[1].Way[1] > -0.93 }) {
-		r.note(model.MovementDoubt, `A pair under "keys" did not lead quite opposite ways, so it may hold a wrong key, and {x}, {y} or {z} may be wrong too. `+
+	if r.Keys != nil && r.Keys.Doubtful {
+		r.note(model.MovementDoubt, `A pair under "keys" did not always lead opposite ways, so it may hold a wrong key, and {x}, {y} or {z} may be wrong too. `+
 			"Mend them, or capture players who press one key at a time, away from walls.")
 	}
 	for _, e := range r.Echoes {
