@@ -232,3 +232,10 @@ func TestPlayersWithNoSocketAreToldApartByNameAndNotByHeight(t *testing.T) {
 	assert.Equal(t, 3, learned.Clients)
 	assert.Contains(t, string(learned.Dialect), `;{name}"`)
 }
+
+func TestAPlayerIsCreatedWithTheFieldsOfAnUpdate(t *testing.T) {
+	update := func(p *avatar) []byte { return text(`{"do":%d,"id":%d,"x":%.2f,"y":%.2f}`, min(p.age, 1), p.id, p.x, p.z) }
+	learned, dialect := learnFrom(t, relayed(update).capture(), capture.LearnConfig{})
+	assert.Contains(t, strings.Join(script(dialect), "\n"), `join {json}{"do":0,"id":{uid},"x":{x},"y":{y}}{end} =>`)
+	assert.Contains(t, string(learned.Dialect), `client: '{json}{"do":1,"id":{uid},"x":{x},"y":{y}}{end}'`)
+}

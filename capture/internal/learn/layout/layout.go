@@ -70,6 +70,9 @@ func partOpenings(l *model.Layout, all []*model.Message) []*model.Layout {
 		firsts[own[0]] = true
 	}
 	t := l.Outer()
+	if kind := tally.Find(t.Data(), marksCreation); kind != nil && len(l.Tables) == 1 {
+		return partAt(kind, 2)
+	}
 	if len(l.Tables) > 1 || !tally.All(t.ByClient(), func(rows []int) bool { return firsts[t.Rows[rows[0]]] }) {
 		return []*model.Layout{l}
 	}
@@ -81,17 +84,33 @@ func partOpenings(l *model.Layout, all []*model.Message) []*model.Layout {
 		if later == nil || !opened || !alone && !model.AreDistinct(later) && (!isBlank || len(later) > 1 || !c.Whole && c.Numeric) {
 			continue
 		}
-		opens := map[*model.Message]bool{}
-		for row, m := range t.Rows {
-			opens[m] = c.Text(row) == blank
-		}
-		parts := []*model.Layout{l.Select(func(m *model.Message) bool { return opens[m] }), l.Select(func(m *model.Message) bool { return !opens[m] })}
-		for _, part := range parts[:1+tally.One(alone && !model.AreDistinct(later))] {
-			if telling := part.Outer().Columns[c.Index]; telling.Type == "" && telling.Constant() && (telling.Numeric || model.IsNull(blank)) {
-				telling.Tag, telling.Literal = true, telling.First()
-			}
-		}
-		return parts
+		return partAt(c, 1+tally.One(alone && !model.AreDistinct(later)))
 	}
 	return []*model.Layout{l}
+}
+
+// marksCreation reports whether a small number has one value in each client's first message of a layout, and one other
+// ever after, as where a player is created and then updated with the same fields.
+func marksCreation(c *model.Column) bool {
+	const minUpdates = 20
+	clients := c.Table.ByClient()
+	return c.Distinct == 2 && c.Type == "" && c.Whole && c.Low >= 0 && c.High < 100 && !model.AxisKey.MatchString(c.Key) && len(clients) > 1 &&
+		tally.All(clients, func(rows []int) bool {
+			return len(rows) > minUpdates && c.Text(rows[0]) == c.First() && tally.All(rows[1:], func(row int) bool { return c.Text(row) != c.First() })
+		})
+}
+
+// partAt parts a layout into the messages that have a column's first value, and the others. The column becomes the tag of so many parts.
+func partAt(c *model.Column, tagged int) []*model.Layout {
+	l, blank, opens := c.Layout(), c.First(), map[*model.Message]bool{}
+	for row, m := range c.Table.Rows {
+		opens[m] = c.Text(row) == blank
+	}
+	parts := []*model.Layout{l.Select(func(m *model.Message) bool { return opens[m] }), l.Select(func(m *model.Message) bool { return !opens[m] })}
+	for _, part := range parts[:tagged] {
+		if telling := part.Outer().Columns[c.Index]; telling.Type == "" && telling.Constant() && (telling.Numeric || model.IsNull(blank)) {
+			telling.Tag, telling.Literal = true, telling.First()
+		}
+	}
+	return parts
 }
