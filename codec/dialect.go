@@ -110,6 +110,8 @@ type Message struct {
 	Error bool
 	// Templates holds the message's forms by [Direction]. Writers use the first.
 	Templates [2][]*Template
+	// FirstUID is set if the entries of the server's list go by their places. It is the uid of the first.
+	FirstUID *int64
 
 	format format.Format
 	signed *signed // nil unless clients sign it
@@ -128,6 +130,9 @@ type Step struct {
 	DuringJoin bool
 	// Port is the server's port for a handshake step's request, or 0 for that of the game.
 	Port int
+	// UIDLast says that the client is the last entry of the expected list. UIDField is a field that holds its uid in place of {uid}.
+	UIDLast  bool
+	UIDField Slot
 }
 
 // Slot returns the slot of a field, or [NoSlot] if no template has it.

@@ -62,7 +62,7 @@ func (d *Dialect) loadMessage(entry yamlfile.Entry) []form {
 
 	sides := [2]*yamlfile.Node{entry.Value, entry.Value}
 	if node := entry.Value; node.IsMap() {
-		message.Route = d.loadRoute(node, "client", "server", "both", "bots", "signs", "error", "format")
+		message.Route = d.loadRoute(node, "client", "server", "both", "bots", "signs", "error", "format", "first_uid")
 		message.format = d.namedFormat(node.Get("format"))
 		message.Bots = !node.Get("bots").Exists() || node.Get("bots").Bool()
 		sides = [2]*yamlfile.Node{node.Get("client"), node.Get("server")}
@@ -71,6 +71,9 @@ func (d *Dialect) loadMessage(entry yamlfile.Entry) []form {
 				both.Failf(`%s: give "both", or "client" and "server"`, message.Name)
 			}
 			sides = [2]*yamlfile.Node{both, both}
+		}
+		if first := node.Get("first_uid"); first.Exists() {
+			message.FirstUID = new(int64(first.Int()))
 		}
 		message.Error = node.Get("error").Bool()
 		if message.Error && !sides[FromServer].Exists() {
@@ -148,6 +151,7 @@ func (d *Dialect) finish(f form) {
 			f.Fields = append(f.Fields, field)
 		}
 	}
+	d.numberEntries(f)
 	for _, character := range shape.Reserved {
 		if !strings.ContainsRune(d.reserved, character) {
 			d.reserved += string(character)

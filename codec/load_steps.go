@@ -38,7 +38,7 @@ func (d *Dialect) loadJoin(node *yamlfile.Node) {
 		}
 	}
 	for _, item := range steps(node) {
-		item.Keys("send", "expect", "retries", "timeout", "port")
+		item.Keys("send", "expect", "retries", "timeout", "port", "uid")
 		step := d.usualStep(d.named(item.Get("send"), FromClient))
 		step.Expect = d.named(item.Get("expect"), FromServer)
 		if step.Send == nil && step.Expect == nil {
@@ -57,6 +57,7 @@ func (d *Dialect) loadJoin(node *yamlfile.Node) {
 			step.Timeout = interval(timeout)
 		}
 		step.Port = d.stepPort(item.Get("port"), step)
+		loadOwnUID(item.Get("uid"), &step)
 		d.Join = append(d.Join, step)
 	}
 }

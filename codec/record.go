@@ -9,6 +9,8 @@ type Record struct {
 	Template *Template
 	// Record has the fields, and the methods that get and set them.
 	format.Record
+	// Last marks the last occurrence of a group.
+	Last bool
 
 	signing *signing // nil until it is first signed
 }

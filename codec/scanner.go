@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/scrimwire/scrimwire/codec/format"
 	"github.com/scrimwire/scrimwire/codec/internal/text"
@@ -17,7 +18,9 @@ type Scanner struct {
 	cursor    format.Cursor
 	record    Record
 	// loaded counts the occurrences of the current message that Next has given.
-	loaded  int
+	loaded int
+	// place is the uid's slot, if some message numbers its occurrences.
+	place   Slot
 	err     Error
 	dialect *Dialect
 }
@@ -27,7 +30,11 @@ func (d *Dialect) NewScanner(from Direction) *Scanner {
 	s := &Scanner{dialect: d, templates: d.ranked[from], record: *d.NewRecord()}
 	s.cursor.Record, s.cursor.Fault.Cause = &s.record.Record, format.NoMatch
 	s.reader = d.newReader[from](&s.cursor)
-	s.points, _ = s.reader.(format.PointReader)
+	if from == FromServer && slices.ContainsFunc(d.Messages, func(m *Message) bool { return m.FirstUID != nil }) {
+		s.place = d.Slot("uid")
+	} else {
+		s.points, _ = s.reader.(format.PointReader)
+	}
 	return s
 }
 
@@ -70,8 +77,12 @@ func (s *Scanner) Next() bool {
 	}
 	if c.Occurrences > 0 {
 		s.reader.Load(s.loaded)
+		if s.place != NoSlot && s.record.Template.Message.FirstUID != nil {
+			s.record.SetInt(s.place, *s.record.Template.Message.FirstUID+int64(s.loaded))
+		}
 		s.loaded++
 	}
+	s.record.Last = s.loaded > 0 && s.loaded == c.Occurrences
 	return true
 }
 

@@ -158,6 +158,7 @@ func (d *describer) node(n *json.Node, key *part) *part {
 		return d.add("Nested", own, attributes{"Inner": d.inner(n.Inner)})
 	case json.Object, json.Array:
 	}
+	own["Optional"] = n.MayLack
 	body := d.jsonMembers(n.Members[:n.GroupAt])
 	if n.Group != nil {
 		own["Group"], own["GroupAt"] = d.add("Group", d.group(), attributes{"Body": d.jsonMembers(n.Group)}), n.GroupAt
@@ -206,6 +207,7 @@ func (d *describer) binaryPart(p *binary.Part) *part {
 	case binary.Nested:
 		return d.add("Nested", own, attributes{"Inner": d.inner(p.Inner)})
 	case binary.Repeat:
+		own["Unit"] = max(1, min(s.Fixed, 1)*p.MinBytes()) // the bytes of an array's free place
 		return d.add("Group", own, d.group(), attributes{"Body": d.binaryParts(p.Body)})
 	case binary.If:
 		c := p.Condition

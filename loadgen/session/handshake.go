@@ -125,13 +125,13 @@ func (s *Session) takeAnswer(m *conn.Message) {
 	}
 	h := &s.handshake
 	step := &s.plan.dialect.Join[h.waiting]
-	if m.Definition != step.Expect || !s.isMine(m) {
+	if m.Definition != step.Expect || step.UIDField == codec.NoSlot && !s.isMine(m) || !hasOwnUID(step, m) {
 		return
 	}
 	if h.retries == 0 && s.timesStep(step) { // after a retry, it isn't known which request this answers
 		s.replied(h.sentAt)
 	}
-	s.Learn(m)
+	s.learnFromStep(step, m)
 	h.answered, h.first = true, h.waiting+1
 	s.beginRound()
 }
@@ -140,8 +140,8 @@ func (s *Session) takeAnswer(m *conn.Message) {
 // It ends a step that only expects, since the server won't say it again.
 func (s *Session) takeGreeting(m *conn.Message) {
 	h, steps := &s.handshake, s.plan.dialect.Join
-	if h.first < len(steps) && steps[h.first].Send == nil && steps[h.first].Expect == m.Definition {
-		s.Learn(m)
+	if h.first < len(steps) && steps[h.first].Send == nil && steps[h.first].Expect == m.Definition && hasOwnUID(&steps[h.first], m) {
+		s.learnFromStep(&steps[h.first], m)
 		h.answered, h.first = true, h.first+1
 	}
 }

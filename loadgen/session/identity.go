@@ -123,6 +123,26 @@ func (s *Session) isAboutAnotherPlayer(m *conn.Message) bool {
 	}
 }
 
+// hasOwnUID reports whether a step's answer, or one occurrence of its group, is where the step looks for the client's uid.
+func hasOwnUID(step *codec.Step, m *conn.Message) bool {
+	return (!step.UIDLast || m.Record.Last && m.HasUID) && (step.UIDField == codec.NoSlot || m.Record.Has(step.UIDField))
+}
+
+// learnFromStep is [Session.Learn] for the answer to a step, which may name another field than {uid} for the client's own.
+func (s *Session) learnFromStep(step *codec.Step, m *conn.Message) {
+	if step.UIDField == codec.NoSlot {
+		s.Learn(m)
+		return
+	}
+	s.key = bytes.Clone(m.Record.Text(step.UIDField))
+	s.uid = proto.Identity(s.key)
+	s.ID, s.handshake.gaveUID = s.uid, true
+	s.Learn(m) // it passes over another player's entry
+	var own proto.Message
+	own.Team = proto.NoTeam
+	s.owner.Answered(&own)
+}
+
 // Learn keeps the fields of an answer that the client will send, such as a uid or a token. It needs the message's Record.
 func (s *Session) Learn(m *conn.Message) {
 	if s.isAboutAnotherPlayer(m) {

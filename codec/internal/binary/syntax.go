@@ -126,6 +126,8 @@ func (p *parser) repeat(part *Part, o options) error {
 	switch {
 	case count != "" && until != "":
 		err = errors.New("give count or until, not both")
+	case count != "" && count[0] >= '0' && count[0] <= '9':
+		part.Size.Fixed, err = options{"count": count}.takeSize("count")
 	case count != "":
 		err = p.counter(part, count)
 	case until != "":

@@ -23,6 +23,9 @@ type Template struct {
 	framed bool
 }
 
+// MinBytes returns the least that one occurrence of a Repeat takes.
+func (p *Part) MinBytes() int { return p.minBytes }
+
 // Kind tells what a part is, and which of its members are set.
 type Kind uint8
 
@@ -114,7 +117,7 @@ func (t *Template) Finish() (format.Shape, error) {
 	}
 	t.framed = slices.ContainsFunc(t.Parts, func(p *Part) bool { return p.Kind == Length })
 	t.shape.Open = open
-	t.shape.Sized = minBytes(t.Parts) > 0
+	t.shape.Sized = minBytes(t.Parts) > 0 || t.row != nil && t.row.size > 1
 	if t.shape.LiteralBytes == 0 && !t.shape.Sized && (len(t.shape.Fields) != 1 || t.shape.Repeats) {
 		return t.shape, format.ErrNoLiteral
 	}
@@ -185,6 +188,9 @@ func (t *Template) finishGroup(p, outer *Part) error {
 	if open || p.minBytes == 0 || len(p.fields) == 0 {
 		return errors.New("each occurrence of a {repeat} needs a field, at least one byte, and an end that can be told")
 	}
+	if p.Size.Fixed*p.minBytes > maxFixedBytes {
+		return fmt.Errorf("a {repeat} with a fixed count takes at most %d bytes", maxFixedBytes)
+	}
 	for _, field := range p.fields {
 		field.Repeated = true
 	}
@@ -214,6 +220,8 @@ func minBytes(parts []*Part) int {
 			total += max(1, p.Number.Size())
 		case p.Size.Prefix != nil:
 			total += max(1, p.Size.Prefix.Size())
+		case p.Kind == Repeat && p.Size.Fixed > 0:
+			total += p.Size.Fixed * minBytes(p.Body)
 		case p.Size.Counted():
 			total += p.Size.Fixed * p.Size.Unit
 		case p.Kind == Nested && p.Size.Open():

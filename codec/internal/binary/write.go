@@ -215,6 +215,10 @@ func (w *writer) repeat(dst []byte, p *Part) []byte {
 		dst = w.parts(dst, p.Body)
 		w.start, w.groupEnd = outerStart, len(dst)
 	}
+	if p.Size.Fixed > 0 { // zeros fill the other places, so an array takes one occurrence
+		w.tooLong = w.tooLong || extends
+		dst = append(dst, make([]byte, (p.Size.Fixed-int(w.occurrences(p)))*p.minBytes)...)
+	}
 	return append(dst, p.Size.Until...)
 }
 

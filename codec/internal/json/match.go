@@ -89,7 +89,7 @@ func (m *matcher) lacks(n *Node, at int) bool {
 		m.fail(format.MissingField, n.required, nil, at)
 		return true
 	}
-	return n.optional()
+	return n.optional() || n.MayLack
 }
 
 func (m *matcher) value(n *Node, at int) int {

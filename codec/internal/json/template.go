@@ -54,6 +54,8 @@ type Node struct {
 	// required is the first field in it that a message must have. fixed says that it holds a literal value.
 	required *format.Field
 	fixed    bool
+	// MayLack marks an object or an array that holds nothing but optional fields. It may be missing or null itself.
+	MayLack bool
 }
 
 // Member is a member of an object, or an element of an array.
@@ -98,6 +100,9 @@ func (t *Template) finish(n *Node, repeated bool) error {
 		if n.required == nil && !f.Optional && !f.Repeated {
 			n.required = f
 		}
+	}
+	if n != t.Root && n.Group == nil && len(n.Members) > 0 {
+		n.MayLack = !slices.ContainsFunc(n.Members, func(m Member) bool { return !m.Value.optional() && !m.Value.MayLack })
 	}
 	return err
 }

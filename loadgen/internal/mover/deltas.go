@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/proto"
 	"github.com/scrimwire/scrimwire/loadgen/internal/meter"
 )
@@ -77,12 +78,13 @@ func (d *deltas) add(sum proto.Vec) {
 // settle keeps the player where the server has it, until that has stopped changing.
 // If the server never says, the player walks on from its own guess, and is never anchored.
 func (d *deltas) settle(now time.Duration) {
-	if d.heard {
+	d.settling = now-d.changedAt < settleTime+2*max(d.updateGap, d.config.Interval)
+	// A server may take the position that goes with a delta. If that followed the server's, the two would swap for ever.
+	if d.heard && (!d.settling || d.update.Template(codec.FromClient).Field("x") == nil) {
 		d.Position.X, d.Position.Z = d.serverPosition.X, d.serverPosition.Z
 	}
 	d.count = 0
 	d.add(d.Position)
-	d.settling = now-d.changedAt < settleTime+2*max(d.updateGap, d.config.Interval)
 	if !d.settling {
 		d.replan()
 	}

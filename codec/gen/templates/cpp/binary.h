@@ -265,6 +265,8 @@
             WriteParts(group->Body);
         }
         origin = outer;
+        tooLong |= group->Fixed > 0 && Occurrences(group) > group->Fixed;
+        AddZeros((group->Fixed - Occurrences(group)) * group->Unit);
         Add(group->Until);
     }
 

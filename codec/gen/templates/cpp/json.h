@@ -52,7 +52,7 @@
     // Notes that the message has no such value, and returns whether it may still be the template's.
     bool Lacks(PartRef node) {
         if (node->Kind == EPartKind::Field && !node->Optional) Wrong(node, "is missing");
-        return node->Kind == EPartKind::Field;
+        return node->Kind == EPartKind::Field || node->Optional;
     }
 
     int MatchValue(PartRef node, int at) {
@@ -81,6 +81,7 @@
             else Set(node, value, from, to);
             return after;
         }
+        if (node->Optional && Is(at, after, Null)) return after;
         // Go writes an empty list as null, and Lua can't tell an empty list from an empty table.
         return node->Group != nullptr && node->Body.Length == 0 && (Is(at, after, Null) || (container && after == at + 2)) ? after : Failed;
     }

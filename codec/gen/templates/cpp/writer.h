@@ -49,7 +49,7 @@ struct Writer : Buffer {
 
     Value Get(PartRef field) { return values[(field->Repeated && rows >= 0 ? row : 0) * Slots + field->Slot]; }
     int Occurrences(PartRef group) { return !group->First ? 0 : rows < 0 ? 1 : rows; }
-    bool Lacks(PartRef part) { return part->Optional && Get(part).Holds == EHolds::Nothing; }
+    bool Lacks(PartRef part) { return part->Optional && part->Kind != EPartKind::Object && part->Kind != EPartKind::Array && Get(part).Holds == EHolds::Nothing; }
 
     bool LacksAll(const PartList& parts, int from, int to) {
         while (from < to && Lacks(parts[from])) from++;

@@ -304,6 +304,8 @@
                 WriteParts(group.Body);
             }
             origin = outer;
+            tooLong |= group.Fixed > 0 && Occurrences(group) > group.Fixed;
+            if (group.Fixed > Occurrences(group)) AddZeros((group.Fixed - Occurrences(group)) * group.Unit);
             Add(group.Until);
         }
 

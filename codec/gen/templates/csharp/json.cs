@@ -58,7 +58,7 @@
         bool Lacks(Part node)
         {
             if (node.Kind == PartKind.Field && !node.Optional) Wrong(node, "is missing");
-            return node.Kind == PartKind.Field;
+            return node.Kind == PartKind.Field || node.Optional;
         }
 
         int MatchValue(Part node, int at)
@@ -88,6 +88,7 @@
                     else Set(node, value, from, to);
                     return after;
             }
+            if (node.Optional && Is(at, after, Null)) return after;
             // Go writes an empty list as null, and Lua can't tell an empty list from an empty table.
             return node.Group != null && node.Body.Length == 0 && (Is(at, after, Null) || (container && after == at + 2)) ? after : Failed;
         }

@@ -67,7 +67,7 @@
 
         Value Get(Part field) { return values[(field.Repeated && rows >= 0 ? row : 0) * Table.Slots + field.Slot]; }
         int Occurrences(Part group) { return !group.First ? 0 : rows < 0 ? 1 : rows; }
-        bool Lacks(Part part) { return part.Optional && Get(part).Holds == Holds.Nothing; }
+        bool Lacks(Part part) { return part.Optional && part.Kind != PartKind.Object && part.Kind != PartKind.Array && Get(part).Holds == Holds.Nothing; }
 
         bool LacksAll(Part[] parts, int from, int to)
         {

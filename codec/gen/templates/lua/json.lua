@@ -101,7 +101,7 @@ do
   -- The match goes on after a wrong field, since a later literal may show that this is another message.
   local function lacks(m, node)
     if node.Kind == "Field" and not node.Optional then m.wrong = m.wrong or {node, "is missing"} end
-    return node.Kind == "Field"
+    return node.Kind == "Field" or node.Optional
   end
 
   local match_value
@@ -173,6 +173,8 @@ do
     elseif node.Kind == "Nested" then
       local size = unquoted and match_inner(m, node.Inner, text, #text == #source - 2 and m.base and m.base + start + 1)
       return size and skip_blanks(text, size) == #text and stop or nil
+    elseif node.Kind ~= "Field" and node.Optional and source == "null" then
+      return stop
     elseif node.Kind ~= "Field" then -- Go writes an empty list as null, and Lua can't tell an empty list from an empty table
       return node.Group and #node.Body == 0 and (source == "null" or source == "[]" or source == "{}") and stop or nil
     end
