@@ -168,7 +168,8 @@ func TestLearnsKeys(t *testing.T) {
 			assert.Equal(t, g.once, dialect.Keys.Once)
 			assert.Equal(t, g.release[0] != "", dialect.Keys.Rest.Send != nil || dialect.Keys.Pairs[0][0].Release.Send != nil)
 			assert.Equal(t, learned.Messages, learned.Decoded)
-			assert.Equal(t, !strings.Contains(g.entry, "<id>"), strings.Contains(strings.Join(learned.Checks, "\n"), "propagation is not measured"), "%s", learned.Dialect)
+			assert.NotContains(t, strings.Join(learned.Checks, "\n"), "propagation is not measured")
+			assert.Equal(t, !strings.Contains(g.entry, "<id>"), dialect.Message("UPDATE").FirstUID != nil, "%s", learned.Dialect)
 			assert.ElementsMatch(t, g.press, g.host(t, dialect))
 		})
 	}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,9 @@ func (d draft) writeMessages(w *writer) {
 				w.line("    signs: %s   # a guess at what {signature} covers", quote(text))
 			}
 		}
+		if first := d.Roles.FirstUID; first != nil && slices.ContainsFunc(same, d.Roles.IsEcho) {
+			w.setting("    first_uid", fmt.Sprint(*first), "no field says whose an entry is, but each player keeps its place in the list")
+		}
 		d.writeRoute(w, slices.MinFunc(model.ByFrequency(same), func(a, b *model.Layout) int { return int(a.From()) - int(b.From()) }))
 	}
 	d.writeRelays(w)
@@ -51,6 +55,18 @@ func (d draft) writeMessages(w *writer) {
 		w.setting("  key", `""`, "no capture shows it")
 		w.setting("  keyed", "hmac", "a guess; or the key is put before or after the text")
 	}
+}
+
+// ownUID returns a step's "uid" entry, if its answer has the client's own anywhere but in its first {uid}.
+func (d draft) ownUID(answer *model.Layout) []string {
+	switch v := d.Roles.Identity; {
+	case v == nil || v.Giver == nil || v.Giver.Layout() != answer || !d.has(answer):
+	case v.Newest:
+		return []string{"uid: last"}
+	case d.Roles.IsToldBeside():
+		return []string{`uid: "{` + roles.OwnUID + `}"`}
+	}
+	return nil
 }
 
 // writeRoute writes a message's format, and how most of a layout's messages travel.

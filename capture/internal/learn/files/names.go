@@ -23,7 +23,7 @@ var (
 	actedOn = strings.Fields("UPDATE BYE LINK HIT FLAG FIRE LOBBY")
 	// reservedFields carry a meaning, so a key of such a name needs evidence.
 	reservedFields = strings.Fields("uid name local room target health x y z qx qy qz qw yaw pitch team event nonce seq " +
-		"unix_ms unix_s own_port own_address signature latest_heard repeat end json text length dx dy dz ready token kind phase")
+		"unix_ms unix_s own_port own_address signature latest_heard repeat end json text length dx dy dz ready token own_uid kind phase")
 )
 
 // names holds the name of each layout's message, and of each column that is a field.

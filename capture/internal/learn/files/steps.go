@@ -112,7 +112,7 @@ func (d draft) writeSteps(w *writer) {
 		w.line("\njoin:   # in the order seen; a step is repeated only if clients repeated it, since a second hello upsets some servers")
 	}
 	for i, s := range join {
-		keys, why := d.sendAndExpect(s), ""
+		keys, why := append(d.sendAndExpect(s), d.ownUID(s.Expect)...), ""
 		if !s.Retries {
 			keys = append(keys, "retries: 0")
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -29,7 +30,8 @@ func (d draft) formatOf(l *model.Layout) model.Format {
 func (d draft) template(l *model.Layout, format model.Format) string {
 	var text strings.Builder
 	var skipped *model.Table
-	for _, part := range l.Parts {
+	parts := d.withoutBlob(l)
+	for _, part := range parts {
 		switch list := part.List; {
 		case list != nil && l.From() == model.FromServer && !d.matters(list):
 			if list != skipped {
@@ -42,6 +44,9 @@ func (d draft) template(l *model.Layout, format model.Format) string {
 			text.WriteString(part.Template)
 		}
 	}
+	if len(parts) < len(l.Parts) {
+		text.WriteString("{rest:bytes}")
+	}
 	template := text.String()
 	if l.Format == model.Binary {
 		template = strings.TrimSpace(template)
@@ -50,6 +55,43 @@ func (d draft) template(l *model.Layout, format model.Format) string {
 		return "{" + l.Format.String() + "}" + template + "{end}"
 	}
 	return template
+}
+
+// withoutBlob returns a layout's parts, less a long run of fields with no role at the end of a binary message of the server's.
+// Those are most likely a map or padding, whose fields were found by chance and would not fit another game.
+func (d draft) withoutBlob(l *model.Layout) []model.Part {
+	const maxFields = 16
+	if l.Format != model.Binary || l.From() != model.FromServer || l.Messages[0].Header > 0 || !d.endsPackets(l) {
+		return l.Parts
+	}
+	kept, inList, listMatters := 0, false, false
+	for i, part := range l.Parts {
+		c := part.Column
+		matters := c != nil && (!d.Plan.Fields.Free(c) || c.Literal != "" && c.Index < 4 || c.Tag)
+		switch {
+		case strings.HasPrefix(part.Template, "{repeat"):
+			inList, listMatters = true, false
+		case part.Template == "{end} ":
+			inList, kept = false, max(kept, (i+1)*tally.One(listMatters))
+		case inList:
+			listMatters = listMatters || matters
+		case matters:
+			kept = i + 2 // and the space after it
+		}
+	}
+	kept = min(kept, len(l.Parts))
+	if kept == 0 || tally.Count(l.Parts[kept:], func(p model.Part) bool { return p.Column != nil }) <= maxFields {
+		return l.Parts
+	}
+	return l.Parts[:kept]
+}
+
+// endsPackets reports whether nothing follows a layout's messages in their payloads.
+func (d draft) endsPackets(l *model.Layout) bool {
+	t := d.Transports[l.Messages[0].Route.Via]
+	return !t.Unframed && (t.Kind != "udp" || tally.All(tally.Sample(l.Messages, 100), func(m *model.Message) bool {
+		return m.Order+1 == len(d.Syntax.All) || d.Syntax.All[m.Order+1].Frame != m.Frame
+	}))
 }
 
 // matters reports whether a list has a role, or is the only one of a message that is no UPDATE.
@@ -99,10 +141,10 @@ func (d draft) kindOf(c *model.Column) string {
 		return ""
 	case "unix_s":
 		return strings.Repeat("int", tally.One(fits))
-	case "uid", "local", "nonce", "seq", "unix_ms":
+	case "uid", roles.OwnUID, "local", "nonce", "seq", "unix_ms":
 		if fits {
 			return ""
-		} else if c.Numeric && !c.Whole {
+		} else if c.Numeric && !c.Whole && (!strings.HasSuffix(field.Name, "uid") || c.Low == math.Trunc(c.Low)) {
 			return "float"
 		}
 		return "text"

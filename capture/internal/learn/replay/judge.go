@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"strconv"
 	"time"
 
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
@@ -16,12 +17,15 @@ import (
 // minPlaces is at how many places a bot must see another player.
 const minPlaces = 8
 
+// minTurns is how often a bot that steers must see its own player after another.
+const minTurns = 3
+
 func answer(verdict model.Verdict, format string, args ...any) model.Answer {
 	return model.Answer{Verdict: verdict, Why: fmt.Sprintf(format, args...)}
 }
 
 // judgeJoin says whether each bot got through the handshake, and then sent what the server had given its client.
-func judgeJoin(games []*game) model.Answer {
+func judgeJoin(d *codec.Dialect, games []*game) model.Answer {
 	if len(games) == 0 {
 		return answer(model.NotShown, "no client sends anything")
 	}
@@ -39,7 +43,28 @@ func judgeJoin(games []*game) model.Answer {
 			}
 		}
 	}
+	for _, m := range d.Messages {
+		if at := missedID(m, games); at >= 0 {
+			return answer(model.No, "each client has its id in byte %d of %s, and bots do not", at, m.Name)
+		}
+	}
 	return answer(model.Yes, "%d of %d did, on the server's answers in the capture", len(games), len(games))
+}
+
+// missedID returns the place of a byte that is each client's id in a binary message, and is not its bot's, or -1.
+func missedID(m *codec.Message, games []*game) int {
+	const minMessages = 10
+	senders := tally.Filter(games, func(g *game) bool { return g.real.counts[m.Index] >= minMessages && g.own.steady[m] != nil })
+	has := func(s side, at int, g *game) bool {
+		id, err := strconv.Atoi(g.Given["uid"])
+		return err == nil && at < len(s.steady[m]) && s.steady[m][at] == id&0xff
+	}
+	for at := 0; len(senders) > 1 && at < len(senders[0].real.steady[m]); at++ {
+		if tally.All(senders, func(g *game) bool { return has(g.real, at, g) }) && !tally.All(senders, func(g *game) bool { return has(g.own, at, g) }) {
+			return at
+		}
+	}
+	return -1
 }
 
 // judgeMovement says whether bots move, and see each other's moves as whose they are.
@@ -61,7 +86,7 @@ func judgeMovement(d *codec.Dialect, games []*game) model.Answer {
 	isPlayer := func(id int64) bool { return slices.ContainsFunc(games, func(g *game) bool { return g.bot.ID() == id }) }
 	right, all, places, seen := 0, 0, map[proto.Vec]bool{}, map[*game]bool{}
 	for _, g := range games {
-		seesItself := slices.ContainsFunc(g.saw, func(s sighting) bool { return s.id == g.bot.ID() })
+		seesItself := g.seesItselfAmongOthers()
 		// Each place counts once, or else players who stand where they once said would outweigh the moves that nobody reported.
 		fresh := tally.Partition(tally.Filter(g.saw, func(s sighting) bool { return !named || isPlayer(s.id) }), func(s sighting) sighting {
 			return sighting{id: s.id * int64(tally.One(named)), place: s.place}
@@ -84,6 +109,8 @@ func judgeMovement(d *codec.Dialect, games []*game) model.Answer {
 	switch {
 	case len(places) >= minPlaces && len(seen) < 2:
 		return answer(model.No, "bots see the moves of only one player, so the server's UPDATE may hold a list that was not found")
+	case len(places) >= minPlaces && slices.ContainsFunc(games, func(g *game) bool { return !seen[g] && g.walksAmong(games) }):
+		return answer(model.NotShown, "bots see the moves of only some players, so the server's UPDATE may hold a list that was not found")
 	case len(places) >= minPlaces && (right*2 > all || !named && right*5 > all):
 		if !reports {
 			return answer(model.Yes, "bots follow their own player in the server's positions, and see the others move")
@@ -93,6 +120,23 @@ func judgeMovement(d *codec.Dialect, games []*game) model.Answer {
 		return answer(model.No, "the server's positions were where a player had said it was only %d times of %d", right, all)
 	}
 	return answer(model.No, "bots can't tell whose moves they see")
+}
+
+// seesItselfAmongOthers reports whether a bot hears of its own player and of others in turn. A count that passed for an id has one value at a time.
+func (g *game) seesItselfAmongOthers() bool {
+	turns := 0
+	for i := 1; i < len(g.saw); i++ {
+		turns += tally.One(g.saw[i].id == g.bot.ID() && g.saw[i-1].id != g.bot.ID())
+	}
+	return turns >= minTurns
+}
+
+// walksAmong reports whether a client said that it was at many places while all the others played.
+func (g *game) walksAmong(games []*game) bool {
+	together := tally.Filter(g.real.reports, func(s sighting) bool {
+		return tally.All(games, func(other *game) bool { return s.at.After(other.now.Add(-other.length)) && s.at.Before(other.now) })
+	})
+	return len(tally.Partition(together, func(s sighting) proto.Vec { return s.place })) >= 2*minPlaces
 }
 
 // reported reports whether a client had lately said that it was at a place.

@@ -20,6 +20,9 @@ import (
 // Bots take the place of this many clients, for this long each.
 const maxPlayers, maxTime = 4, time.Minute
 
+// crowd is how many bots the suggested swarm has. A small world can tell only so many apart by position.
+const crowd = 10
+
 // Input is a dialect and the capture that it came from.
 type Input struct {
 	Dialect  *codec.Dialect
@@ -46,12 +49,14 @@ type Result struct {
 	// Decoded is how many of the capture's Messages the dialect decodes. Fault tells of the first that it does not.
 	Decoded, Messages int
 	Fault             string
+	// Lost is the share of each side's messages that it does not decode.
+	Lost [2]float64
 }
 
 // Check plays the bots.
 func Check(in Input) (Result, error) {
 	var out Result
-	out.Decoded, out.Messages, out.Fault = decodeAll(in.Dialect, in.Messages)
+	out.decodeAll(in.Dialect, in.Messages)
 	conversations := map[int][]*model.Message{}
 	for _, own := range tally.Partition(in.Messages, model.ByClient) {
 		conversations[own[0].Client] = own
@@ -64,23 +69,28 @@ func Check(in Input) (Result, error) {
 		}
 		games = append(games, g)
 	}
-	out.Join, out.Movement, out.Traffic = judgeJoin(games), judgeMovement(in.Dialect, games), compare(in.Dialect, games)
+	out.Join, out.Movement, out.Traffic = judgeJoin(in.Dialect, games), judgeMovement(in.Dialect, games), compare(in.Dialect, games)
 	return out, nil
 }
 
-func decodeAll(d *codec.Dialect, messages []*model.Message) (decoded, all int, fault string) {
+func (out *Result) decodeAll(d *codec.Dialect, messages []*model.Message) {
 	scanners := [2]*codec.Scanner{d.NewScanner(model.FromClient), d.NewScanner(model.FromServer)}
+	var all, lost [2]int
 	for _, m := range messages {
-		s := scanners[m.From]
-		for s.Reset(m.Data); s.Next(); all++ {
+		s, whole := scanners[m.From], true
+		for s.Reset(m.Data); s.Next(); out.Messages++ {
+			whole = whole && s.Record() != nil
 			if s.Record() != nil {
-				decoded++
-			} else if fault == "" {
-				fault = fmt.Sprintf("frame %d, from the %s", m.Frame, m.From)
+				out.Decoded++
+			} else if out.Fault == "" {
+				out.Fault = fmt.Sprintf("frame %d, from the %s", m.Frame, m.From)
 			}
 		}
+		all[m.From], lost[m.From] = all[m.From]+1, lost[m.From]+tally.One(!whole)
 	}
-	return decoded, all, fault
+	for from := range all {
+		out.Lost[from] = float64(lost[from]) / float64(max(all[from], 1))
+	}
 }
 
 // game is one bot's replay of one client's conversation. It is the bot's meter.
@@ -112,10 +122,12 @@ type side struct {
 	reports       []sighting
 	// values holds the last that it sent in some fields.
 	values map[string]string
+	// steady holds the first bytes of each binary message, with -1 for those that changed.
+	steady map[*codec.Message][]int
 }
 
 func newSide(d *codec.Dialect) side {
-	return side{proto.Bind(d).NewReader(model.FromClient), make([]int, len(d.Messages)), make([]int, len(d.Messages)), nil, map[string]string{}}
+	return side{proto.Bind(d).NewReader(model.FromClient), make([]int, len(d.Messages)), make([]int, len(d.Messages)), nil, map[string]string{}, map[*codec.Message][]int{}}
 }
 
 func (s *side) add(at time.Time, data []byte, watched map[string]string) {
@@ -128,6 +140,9 @@ func (s *side) add(at time.Time, data []byte, watched map[string]string) {
 		line = s.reader.Line()
 		s.counts[record.Template.Message.Index]++
 		s.bytes[record.Template.Message.Index] += len(s.reader.Wire())
+		if s.reader.Binary() {
+			s.noteBytes(record.Template.Message, s.reader.Wire())
+		}
 		for name := range watched {
 			if f := record.Template.Field(name); f != nil && record.Has(f.Slot) {
 				s.values[name] = fmt.Sprint(string(record.Text(f.Slot)), " ", record.Int(f.Slot))
@@ -135,6 +150,18 @@ func (s *side) add(at time.Time, data []byte, watched map[string]string) {
 		}
 		if m := s.reader.Message(); m.Type == proto.MsgUpdate && m.HasPos {
 			s.reports = append(s.reports, sighting{at: at, place: m.Pos})
+		}
+	}
+}
+
+func (s *side) noteBytes(m *codec.Message, data []byte) {
+	const compared = 64
+	if s.steady[m] == nil {
+		s.steady[m] = tally.Map(tally.First(data, compared), func(c byte) int { return int(c) })
+	}
+	for at, c := range s.steady[m] {
+		if at >= len(data) || int(data[at]) != c {
+			s.steady[m][at] = -1
 		}
 	}
 }
@@ -153,7 +180,7 @@ func play(in Input, index int, p Player, messages []*model.Message) (*game, erro
 		d.Join = p.Join
 	}
 	start, interval := messages[0].At, time.Duration(float64(time.Second)/min(cmp.Or(in.Rate, 20), 1000))
-	group, err := bot.NewGroup(bot.Config{Dialect: &d, Epoch: start, Interval: interval, Crowd: 3})
+	group, err := bot.NewGroup(bot.Config{Dialect: &d, Epoch: start, Interval: interval, Crowd: crowd})
 	if err != nil {
 		return nil, err
 	}

@@ -148,7 +148,7 @@ func findPorts(in Input, sent, said []*model.Layout) Fields {
 		for _, c := range l.Outer().Data() {
 			if holds(c, port(in.OwnPorts)) {
 				fields.Call(c, "own_port", "the server sends to this port")
-			} else if holds(c, func(client int) string { return in.Clients[client].String() }) {
+			} else if holds(c, func(client int) string { return in.Clients[client].String() }) && !isGiven(c, said) {
 				fields.Call(c, "own_address", "the client's own, which the server may send to")
 			}
 		}
@@ -162,6 +162,11 @@ func findPorts(in Input, sent, said []*model.Layout) Fields {
 		}
 	}
 	return fields
+}
+
+// isGiven reports whether the server told each client its value in a column, before the client sent it.
+func isGiven(c *model.Column, said []*model.Layout) bool {
+	return findGiver(&Variable{Values: c.PerClient(), Columns: []*model.Column{c}}, said, nil) != nil
 }
 
 // GivenPort is the field in which the server names a port for the client.

@@ -21,13 +21,19 @@ func (r *Roles) evidence(v *Variable) int {
 	return score
 }
 
+// isTrait reports whether a variable is a small number that clients pick, and send after their positions, as a colour is.
+func (r *Roles) isTrait(v *Variable) bool {
+	return v.Giver == nil && len(v.Columns) == 1 && len(v.Example()) <= 3 && r.Position != nil && v.Columns[0].Table == r.Position.Table() &&
+		v.Columns[0].Key == "" && v.Columns[0].High > model.MaxClients
+}
+
 // findIdentity finds the column of the server's positions that tells whose each is, and the variable that it holds.
 // A bot can use it only if it knows its own value: the client sends that, or the server tells it.
 func (r *Roles) findIdentity(said []*model.Layout) {
 	const enough = 3
 	best := enough - 1
 	for _, v := range r.Variables {
-		if score := r.evidence(v); score > best && !v.shared() {
+		if score := r.evidence(v); score > best && !v.shared() && !r.isTrait(v) {
 			r.Identity, best = v, score
 		}
 	}
@@ -36,6 +42,12 @@ func (r *Roles) findIdentity(said []*model.Layout) {
 	}
 	main := r.Echoes[0]
 	id, v := r.identityIn(main, said)
+	if id == nil {
+		id, v = r.identityByPlace(main, said)
+	}
+	if v != nil && v.Giver == nil && len(v.Columns) == 0 {
+		r.findNewest(v, id, said)
+	}
 	switch {
 	case id == nil:
 		r.withoutIdentity(nil, r.whyNameless(main), "If a field says whose it is, name it {uid}.")
@@ -46,13 +58,13 @@ func (r *Roles) findIdentity(said []*model.Layout) {
 	case v == nil:
 		r.withoutIdentity(id, "No client's identity was found", "Capture two players.")
 		return
+	case v.Giver != nil && v.Giver != id && v.Giver.Table == id.Table:
+		r.Identity = nil
+		r.withoutIdentity(id, "The server tells a client its id only beside another player's", "Have the server tell each client in a greeting, and capture again.")
+		return
 	case v.Giver == nil && len(v.Columns) == 0:
 		why := fmt.Sprintf("The server knows a player as %q, and never tells a client its own", model.Excerpt(v.Example()))
 		r.withoutIdentity(id, why, "Have the server tell each client in a greeting, and capture again.")
-		return
-	case v.Giver != nil && v.Giver != id && v.Giver.Layout() == id.Layout():
-		r.Identity = nil
-		r.withoutIdentity(id, "The server tells a client its id only beside everybody's", "Have the server tell each client in a greeting, and capture again.")
 		return
 	}
 	r.Identity = v
@@ -60,6 +72,9 @@ func (r *Roles) findIdentity(said []*model.Layout) {
 		r.Variables = append(r.Variables, v)
 	}
 	r.Fields.Call(id, "uid", "whose position it is")
+	if slices.Contains(main.Position.Table().Columns, id) {
+		r.FirstUID = nil
+	}
 	// One that names nobody is a correction of the client's own position.
 	r.Echoes = slices.DeleteFunc(slices.Clone(r.Echoes), func(e Echo) bool {
 		own := id
@@ -84,6 +99,7 @@ func (r *Roles) whyNameless(e Echo) string {
 
 // withoutIdentity leaves the server's positions nameless. Bots that say their positions are then told apart by those.
 func (r *Roles) withoutIdentity(id *model.Column, why, remedy string) {
+	r.FirstUID = nil
 	if id != nil {
 		r.Fields.Call(id, "player", why+", so it is no {uid}")
 	}
@@ -130,11 +146,14 @@ func (r *Roles) identityIn(e Echo, said []*model.Layout) (best *model.Column, va
 	bestScore := 1
 	for _, c := range tally.First(e.Position.Table().Columns, maxColumns) {
 		v := &Variable{Values: e.valuesOf(c)}
-		if c.Tag || !r.Fields.Free(c) || isFractional(c) || isSetting(c) || len(v.Values) == 0 || len(v.Values) > 1 && !model.AreDistinct(v.Values) {
+		if c.Tag || !r.Fields.Free(c) || isFractional(c) || isSetting(c) || model.IsBoolean(c.First()) || len(v.Values) == 0 || len(v.Values) > 1 && !model.AreDistinct(v.Values) {
 			continue
 		}
 		if known := tally.Find(r.Variables, func(o *Variable) bool { return agrees(o.Values, v.Values) }); known != nil {
 			v = known
+			if r.isTrait(v) {
+				continue
+			}
 		} else if c.Literal != "" {
 			continue
 		} else {
@@ -165,4 +184,7 @@ func (r *Roles) nameIdentity(layouts []*model.Layout) {
 		}
 	}
 	r.nameVariable(v, layouts, name, why)
+	if r.IsToldBeside() {
+		r.Fields.Call(v.Giver, OwnUID, "the id of the client that it goes to")
+	}
 }

@@ -36,6 +36,8 @@ type Roles struct {
 	// Variables are the values that each client keeps. Identity is the one that the server's positions name, or nil.
 	Variables []*Variable
 	Identity  *Variable
+	// FirstUID is set if the identity is a player's place in the server's list. It is that of the first entry.
+	FirstUID *int
 	// Hash is what clients sign with, or "".
 	Hash string
 	// Secrets must not be shown.
@@ -74,6 +76,7 @@ func Find(in Input) (guesses []Roles) {
 	for _, movement := range findMovements(sent, said, counters) {
 		r := Roles{Fields: maps.Clone(counters), Movement: movement}
 		r.nameMovement(sent)
+		r.doubtPosition()
 		r.Variables = findVariables(sent, said, r.Fields)
 		r.nameMaskedSecrets(in, sent)
 		r.findIdentity(said)

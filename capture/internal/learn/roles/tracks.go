@@ -21,7 +21,7 @@ type tracks struct {
 
 // mayNamePlayers reports whether a column has few enough values for an id.
 func mayNamePlayers(c *model.Column) bool {
-	return (c.Whole || !c.Numeric) && !c.Tag && !isSetting(c) && !model.AxisKey.MatchString(c.Key) && !model.IsBoolean(c.First()) &&
+	return !isFractional(c) && !c.Tag && !isSetting(c) && !model.AxisKey.MatchString(c.Key) && !model.IsBoolean(c.First()) &&
 		c.Distinct <= max(2, len(c.Values)/8) && c.Distinct <= 4*model.MaxClients
 }
 

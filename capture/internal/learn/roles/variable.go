@@ -25,6 +25,8 @@ type Variable struct {
 	// Columns are where clients send it. Giver is where the server says it first, or nil.
 	Columns []*model.Column
 	Giver   *model.Column
+	// Newest says that the Giver is in a list, whose last entry is the client's.
+	Newest bool
 }
 
 // isSetting reports whether a column is a colour, or a constant number whose key says that it is no identity.
@@ -33,12 +35,16 @@ func isSetting(c *model.Column) bool {
 	return colourKey.MatchString(c.Key) || colourKey.MatchString(c.Parent) || short && c.Key != "" && (!playerWord.MatchString(c.Key) || strings.HasPrefix(c.Key, "target"))
 }
 
-// isFractional reports whether a column's numbers are a measure, and so no id. JavaScript writes its whole numbers as f64 too.
+// isFractional reports whether a column's numbers are a measure, and so no id. Some languages write whole numbers as floats too,
+// and JavaScript's Math.random() makes ids that have many digits and few values.
 func isFractional(c *model.Column) bool {
-	if strings.HasPrefix(c.Type, "f64") {
-		return slices.ContainsFunc(c.Values, func(v model.Value) bool { return v.Number != math.Trunc(v.Number) })
+	const randomDigits = 12
+	if !c.Numeric || c.Whole {
+		return false
 	}
-	return c.Numeric && !c.Whole
+	few := c.Distinct <= model.MaxClients && !model.AxisKey.MatchString(c.Key)
+	random := c.Low > 0 && c.High < 1 && len(c.First()) >= randomDigits && !strings.HasPrefix(c.Type, "f32") || model.IdentityKey.MatchString(c.Key)
+	return !few || !random && (c.Type == "" || slices.ContainsFunc(c.Values, func(v model.Value) bool { return v.Number != math.Trunc(v.Number) }))
 }
 
 // MayBeOwn reports whether a column could hold a value that the server checks for each client. A measure or a colour is none.
@@ -246,12 +252,19 @@ func (r *Roles) nameVariable(v *Variable, layouts []*model.Layout, name, why str
 		}
 		for _, c := range l.Columns() {
 			small := c.Numeric && c.High < 100 && name != "local" && !model.IdentityKey.MatchString(c.Key) && (c.Key != "" || !leads(c))
-			if r.Fields.Free(c) && !c.Tag && !small && !r.Fields.Has(l, name) &&
+			// A bot takes a greeting with a name for another player's, unless the name is its own.
+			ofOthers := name == "name" && r.greets(l) && !agrees(v.Values, c.PerClient())
+			if r.Fields.Free(c) && !c.Tag && !small && !ofOthers && !r.Fields.Has(l, name) &&
 				tally.Share(tally.Sample(c.Values, 200), func(value model.Value) bool { return slices.Contains(known, value.Text) }) >= 0.5 {
 				r.Fields.Call(c, name, why)
 			}
 		}
 	}
+}
+
+// greets reports whether a layout gives each client something once.
+func (r *Roles) greets(l *model.Layout) bool {
+	return len(l.Messages) == len(l.ByClient()) && slices.ContainsFunc(r.Variables, func(v *Variable) bool { return v.Giver != nil && v.Giver.Layout() == l })
 }
 
 // IsOwnToken reports whether each client has a value of its own, which the server did not give and bots can't make up.

@@ -162,8 +162,13 @@ func (m motion) hasThirdAxis(i int) bool {
 		return false
 	}
 	// Else it must be a height itself: too narrow for an angle, or the last of three before three more.
-	narrow := len(after) == 0 && z.Spread() < 6 || z.Spread() > 7 && m.isHeight(z, x, y)
-	return z.Constant() || m.smooth(i+2) && (narrow || len(after) >= 3)
+	narrow := len(after) == 0 && z.Spread() < 6 && !isRadians(z) || z.Spread() > 7 && m.isHeight(z, x, y)
+	return z.Constant() || m.smooth(i+2) && (narrow || len(after) >= 3 && after[2].Type == z.Type && !isRadians(z))
+}
+
+// isRadians reports whether a column goes round most of a circle, and no further.
+func isRadians(c *model.Column) bool {
+	return c.Spread() > 4 && (c.Low >= -math.Pi-0.01 && c.High <= math.Pi+0.01 || c.Low >= 0 && c.High <= 2*math.Pi+0.01 && c.High > 6)
 }
 
 // isHeight reports whether a column keeps still beside two others, but for falls and jumps.
@@ -216,6 +221,26 @@ func (m motion) keyed() (vectors []Vector) {
 	return vectors
 }
 
+// standsApart reports whether a column changes by steps unlike those of the next two, which are alike, as an angle before x and y does.
+func (m motion) standsApart(i int) bool {
+	steps := tally.Map(m.data[i:i+3], func(c *model.Column) float64 { sizes, _ := m.changes(c); return tally.Median(sizes) })
+	alike := func(a, b float64) bool { return max(a, b) < 4*min(a, b) }
+	return !alike(steps[0], steps[1]) && !alike(steps[0], steps[2]) && alike(steps[1], steps[2])
+}
+
+// keepsPace reports whether a vector mostly moves at one speed, as a player does and a mouse or a velocity does not.
+func (m motion) keepsPace(ground Vector) bool {
+	var ways []float64
+	eachStep(m.series, func(before, after int) {
+		from, to := ground.Place(before), ground.Place(after)
+		if from != to {
+			ways = append(ways, math.Hypot(to[0]-from[0], to[1]-from[1]))
+		}
+	})
+	usual := tally.Median(ways)
+	return tally.Share(ways, func(way float64) bool { return math.Abs(way-usual) < usual/5 }) > 0.7
+}
+
 // vectors returns what could be a position, the likeliest first.
 func (m motion) vectors() []Vector {
 	const maxVectors = 6
@@ -233,7 +258,7 @@ func (m motion) vectors() []Vector {
 	}
 	for _, fits := range []func(i int) bool{
 		func(i int) bool {
-			return moves[i] && (moves[i+1] || m.hasThirdAxis(i) && (moves[i+2] || isQuaternion(m.data[i+3:])))
+			return moves[i] && !(moves[i+1] && moves[i+2] && m.standsApart(i)) && (moves[i+1] || m.hasThirdAxis(i) && (moves[i+2] || isQuaternion(m.data[i+3:])))
 		},
 		func(i int) bool { return still(i) && (moves[i+1] || moves[i+2] && m.hasThirdAxis(i)) },
 		func(i int) bool { return moves[i] && (still(i+1) || m.data[i+1].PerClient() == nil) },
@@ -243,6 +268,9 @@ func (m motion) vectors() []Vector {
 				vectors = append(vectors, slices.Clone(m.data[i:i+2+tally.One(m.hasThirdAxis(i))]))
 			}
 		}
+	}
+	if len(vectors) > 1 && len(m.keyed()) == 0 {
+		slices.SortStableFunc(vectors, func(a, b Vector) int { return tally.One(m.walks(b)) - tally.One(m.walks(a)) })
 	}
 	if at := slices.Index(moves, true); at >= 0 && len(vectors) == 0 {
 		vectors = append(vectors, Vector{m.data[at]})

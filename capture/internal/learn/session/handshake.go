@@ -102,7 +102,8 @@ func (h handshake) stepsOf(client int, keep func(*model.Layout) bool, connected 
 		case len(steps) == maxSteps || l == h.bye:
 		case l.From() == model.FromClient && h.isSteady(l):
 			// The first move or poll may be all that asks for an identity.
-			if last < 0 && pending && m == h.first[client] {
+			inReply := h.Moves(l) && !sends(steps, l) && slices.ContainsFunc(h.said, func(l *model.Layout) bool { return h.gives(l) && h.IsEcho(l) && !expects(steps, l) })
+			if last < 0 && pending && m == h.first[client] || inReply {
 				steps = append(steps, Step{Send: l})
 			}
 		case l.From() == model.FromClient:

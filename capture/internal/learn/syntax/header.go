@@ -1,11 +1,13 @@
 package syntax
 
 import (
+	"bytes"
+
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/tally"
 )
 
-const maxHeader = 24
+const maxHeader, minBody = 24, 5
 
 // header is the binary that stands before text: some bytes, and perhaps a varint after them.
 type header struct {
@@ -27,7 +29,11 @@ func (h header) size(data []byte) int {
 func findHeader(some []*model.Message) (h header, found bool) {
 	fits := func(h header) bool {
 		bodies := tally.Map(some, func(m *model.Message) []byte { return m.Data[h.size(m.Data):] })
-		return tally.Share(bodies, isPlain) > 0.9 && tally.Share(bodies, func(body []byte) bool { return len(word.FindAll(body[:min(len(body), 256)], 2)) > 1 }) > 0.5
+		// The top of a float and a number after it may pass for a few letters.
+		hasFields := func(body []byte) bool {
+			return len(bytes.TrimRight(body, "\x00")) >= minBody && len(word.FindAll(body[:min(len(body), 256)], 2)) > 1
+		}
+		return tally.Share(bodies, isPlain) > 0.9 && tally.Share(bodies, hasFields) > 0.5
 	}
 	for !fits(h) {
 		if h.fixed++; h.fixed > maxHeader {

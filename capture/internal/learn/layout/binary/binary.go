@@ -6,6 +6,9 @@
 package binary
 
 import (
+	"bytes"
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
 
@@ -15,6 +18,9 @@ import (
 
 const maxShapes, maxTagDepth = 8, 2
 
+// minCommon is how many messages show a layout's fields by themselves.
+const minCommon = 30
+
 // Layouts sorts messages of both sides into layouts, in the byte order that describes them more briefly.
 func Layouts(messages []*model.Message, kindOf func(*model.Message) string) (layouts []*model.Layout, bigEndian bool) {
 	type class struct {
@@ -23,26 +29,50 @@ func Layouts(messages []*model.Message, kindOf func(*model.Message) string) (lay
 	}
 	clients := len(tally.Partition(messages, model.ByClient))
 	sides := tally.Partition(messages, func(m *model.Message) class { return class{m.From == model.FromClient, kindOf(m)} })
-	var minCost float64
+	var best *reader
 	for _, big := range []bool{false, true} {
-		r := &reader{bigEndian: big, clients: clients}
-		var found []*model.Layout
-		for _, side := range sides {
-			found = append(found, r.cluster(side, nil)...)
+		r := &reader{bigEndian: big, clients: clients, tagSize: 1, rare: map[*model.Layout]func() *model.Layout{}}
+		if !big && clients > 1 {
+			r.tagSize = tagSize(messages)
 		}
-		if !big || r.cost < minCost {
-			layouts, bigEndian, minCost = found, big, r.cost
+		var found []*model.Layout
+		for _, r.side = range sides {
+			found = append(found, r.cluster(r.side, nil)...)
+		}
+		if !big || r.cost < best.cost {
+			layouts, best = found, r
 		}
 	}
-	return layouts, bigEndian
+	// A greeting has too few rows to show where its id starts and ends. By now the common messages have.
+	for i, l := range layouts {
+		if again := best.rare[l]; again != nil {
+			layouts[i] = cmp.Or(again(), l)
+		}
+	}
+	return layouts, best.bigEndian
+}
+
+// tagSize returns the size of a little-endian number that starts every message and fits its first byte.
+func tagSize(messages []*model.Message) int {
+	return tally.Find([]int{4, 2, 1}, func(size int) bool {
+		return tally.All(messages, func(m *model.Message) bool {
+			return size == 1 || len(m.Data) >= size && len(bytes.Trim(m.Data[1:size], "\x00")) == 0
+		})
+	})
 }
 
 // reader finds layouts in one byte order.
 type reader struct {
 	bigEndian bool
 	clients   int
+	// side holds all the messages of the kind in hand. tagSize is that of a tag which starts them.
+	side    []*model.Message
+	tagSize int
 	// cost is how many bits its layouts take to describe the messages.
 	cost float64
+	// ids holds the fields that tell players apart in the common layouts, and rare how to read each other layout again.
+	ids  []knownID
+	rare map[*model.Layout]func() *model.Layout
 }
 
 func size(m *model.Message) int { return len(m.Data) }
@@ -54,7 +84,7 @@ func (r *reader) cluster(messages []*model.Message, tags []int) (layouts []*mode
 			return []*model.Layout{l}
 		}
 	}
-	if at, found := findTag(messages, tags, r.clients); found && len(tags) < maxTagDepth && !r.isInList(messages, tags, at) {
+	if at, found := findTag(messages, tags, r.clients); found && len(tags) < maxTagDepth && !r.isInside(messages, tags, at) {
 		for _, group := range tally.Partition(messages, func(m *model.Message) int { return byteAt(m.Data, at) }) {
 			layouts = append(layouts, r.cluster(group, append(slices.Clone(tags), at))...)
 		}
@@ -86,10 +116,10 @@ func (r *reader) cluster(messages []*model.Message, tags []int) (layouts []*mode
 	return layouts
 }
 
-// isInList reports whether one list explains all the sizes, and a place lies in its entries. A byte there is no tag.
-func (r *reader) isInList(messages []*model.Message, tags []int, at int) bool {
+// isInside reports whether one layout explains all the sizes, and a place lies in or after its first string or list. A byte there is no tag.
+func (r *reader) isInside(messages []*model.Message, tags []int, at int) bool {
 	s := &segmenter{reader: r, table: model.NewLayout(model.Binary, messages).Outer(), rows: tally.Map(messages, func(m *model.Message) []byte { return m.Data }), tags: tags}
-	return s.run(false) && len(s.table.Layout.Tables) > 1 && s.listStart <= at
+	return s.run(false) && !s.unsure && s.varies && s.fixedBytes <= at
 }
 
 func inOrder(groups [][]*model.Message) []*model.Message {
@@ -103,7 +133,15 @@ func (r *reader) read(messages []*model.Message, tags []int, open bool) *model.L
 	if !s.run(open) {
 		return nil
 	}
-	r.cost += s.cost * float64(len(messages))
+	// Each message also takes the bits that say which layout it has, and each layout those of its first message.
+	count := float64(len(messages))
+	r.cost += (s.cost+math.Log2(float64(len(r.side))/count))*count + 8*float64(min(size(messages[0]), maxStudied))
+	if side := r.side; len(messages) < minCommon {
+		r.rare[l] = func() *model.Layout {
+			r.side = side
+			return r.read(messages, tags, open)
+		}
+	}
 	finish(l)
 	return l
 }

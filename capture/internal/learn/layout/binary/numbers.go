@@ -15,13 +15,17 @@ import (
 // A cut of some bytes is scored in bits: those that a message takes, given the one before, and these for the layout itself.
 const (
 	fieldCost = 2.0
-	// changeCost is for a field of another type than the one before, since vectors are of one type.
+	// changeCost is for a field of another type than the one before, since vectors are of one type. It counts twice if both go up and down.
 	changeCost = 1.2
 	// sizeWeight is the part of a value's own bits that counts. It parts constants, which cost nothing else.
 	sizeWeight = 0.5
 	// floatBits is what a float of a usual size counts as, and floatDiscount what its random low bits are let off.
 	floatBits, floatDiscount = 6, 4
-	minBytes, maxBytes       = 5, 64
+	// wholeDiscount is for a float with no fraction, which bytes seldom make by chance.
+	wholeDiscount      = 3
+	minBytes, maxBytes = 5, 64
+	// mixCost is for each sign that a field holds the bytes of two.
+	mixCost = 5.0
 )
 
 // number is a type of field. Bytes have no kind.
@@ -80,8 +84,35 @@ func (s *segmenter) numbers(size int) {
 		c.Tag = slices.ContainsFunc(s.tags, func(tag int) bool { return tag >= s.taken && tag < s.taken+n.size })
 		c.Values = tally.Map(s.rows, func(row []byte) model.Value { return s.value(n, row) })
 		s.add(c)
+		s.noteID(n, s.table.Columns[len(s.table.Columns)-1])
 		s.advance(func([]byte) int { return n.size })
 	}
+}
+
+// knownID is a type of number, and the values that it has for the players.
+type knownID struct {
+	number
+	values map[uint64]bool
+}
+
+// noteID keeps the next field of the rows, if it is common and has about a value for each client.
+func (s *segmenter) noteID(n number, c *model.Column) {
+	if n.kind == 0 || len(s.rows) < minCommon || c.Distinct < 2 || c.Distinct > s.clients+1 || len(s.ids) >= maxTags {
+		return
+	}
+	id := knownID{n, map[uint64]bool{}}
+	for _, row := range s.rows {
+		id.values[s.bits(n, row)] = true
+	}
+	s.ids = append(s.ids, id)
+}
+
+// holdsID reports whether a field of a rare layout has several values, all of one known id.
+func (r *reader) holdsID(n number, pairs []pair, at int) bool {
+	differs := func(p pair) bool { return r.bits(n, p.row[at:]) != r.bits(n, pairs[0].row[at:]) }
+	return len(pairs) < minCommon && slices.ContainsFunc(pairs, differs) && slices.ContainsFunc(r.ids, func(id knownID) bool {
+		return id.number == n && tally.All(pairs, func(p pair) bool { return id.values[r.bits(n, p.row[at:])] })
+	})
 }
 
 func (r *reader) value(n number, data []byte) model.Value {
@@ -132,23 +163,26 @@ func (r *reader) cut(rows [][]byte, messages []*model.Message, size int, tags []
 	type path struct {
 		cost  float64
 		field number
+		moves bool
 		prior *path
 	}
 	pairs, now := pairUp(rows, messages, size), float64(messages[0].At.Unix())
 	// best holds, for each offset, the cheapest path that ends there with each type.
 	best := make([][]*path, size+1)
 	best[0] = []*path{{}}
-	byteCosts := make([]float64, size)
+	byteCosts, habits := make([]float64, size), make([]habit, size)
 	for at := range size {
-		byteCosts[at] = bytesCost(pairs, at)
+		byteCosts[at], habits[at] = bytesCost(pairs, at), habitOf(pairs, at)
 	}
 	for at := range size {
 		extend := func(n number, cost float64) {
 			var next *path
+			moves := n.kind != 0 && slices.ContainsFunc(habits[at:at+n.size], func(h habit) bool { return h.kind == changing }) &&
+				slices.ContainsFunc(pairs, func(p pair) bool { return r.float(n, p.row[at:]) < r.float(n, p.before[at:]) })
 			for _, prior := range best[at] {
-				total := prior.cost + fieldCost + cost + changeCost*float64(tally.One(at > 0 && prior.field != n))
+				total := prior.cost + fieldCost + cost + changeCost*float64(tally.One(at > 0 && prior.field != n)*(1+tally.One(moves && prior.moves)))
 				if next == nil || total < next.cost {
-					next = &path{total, n, prior}
+					next = &path{total, n, moves, prior}
 				}
 			}
 			if next != nil && !math.IsInf(cost, 1) {
@@ -159,15 +193,21 @@ func (r *reader) cut(rows [][]byte, messages []*model.Message, size int, tags []
 			return slices.ContainsFunc(tags, func(tag int) bool { return tag >= at && tag < at+width })
 		}
 		for _, n := range numbers {
-			if at+n.size <= size && (!hasTag(n.size) || r.isTag(n, pairs, at)) {
-				extend(n, r.numberCost(n, pairs, at, now))
+			switch {
+			case at+n.size > size || hasTag(n.size) && !r.isTag(n, pairs, at):
+			case r.holdsID(n, pairs, at):
+				extend(n, -mixCost-float64(n.size))
+			default:
+				extend(n, r.numberCost(n, pairs, at, now)+mixCost*float64(r.oddDigits(n, habits[at:at+n.size])))
 			}
 		}
 		total := 0.0
 		for width := 1; width <= min(maxBytes, size-at) && !hasTag(width); width++ {
-			total += byteCosts[at+width-1]
+			total += byteCosts[at+width-1] + mixCost*float64(tally.One(width > 1 && habits[at+width-1].kind != habits[at+width-2].kind))
 			if width >= minBytes {
-				extend(number{size: width}, total)
+				// A token is one field, though each four of its bytes look like a random id.
+				ids := width / 4 * tally.One(width >= 8 && tally.All(habits[at:at+width], func(h habit) bool { return h.kind == personal }))
+				extend(number{size: width}, total-mixCost*float64(ids))
 			}
 		}
 	}
@@ -177,6 +217,51 @@ func (r *reader) cut(rows [][]byte, messages []*model.Message, size int, tags []
 	}
 	slices.Reverse(fields)
 	return fields, last.cost
+}
+
+// habit is how the byte at one place differs from row to row. small says that it is always below 16.
+type habit struct {
+	kind  uint8
+	small bool
+}
+
+// The kinds of habit. A personal byte differs between players, and not over time.
+const (
+	constant = iota
+	personal
+	changing
+)
+
+func habitOf(pairs []pair, at int) habit {
+	h := habit{small: tally.All(pairs, func(p pair) bool { return p.row[at] < 16 })}
+	switch values := len(tally.Partition(pairs, func(p pair) byte { return p.row[at] })); {
+	case values == 1:
+	case values <= model.MaxClients/4 && tally.Share(pairs, func(p pair) bool { return p.row[at] != p.before[at] }) < 0.05:
+		h.kind = personal
+	default:
+		h.kind = changing
+	}
+	return h
+}
+
+// oddDigits counts the bytes of a whole number that keep to one value or to small ones, though a higher byte does not.
+// It is -1 for four bytes that are all a player's own, as those of a random id are.
+func (r *reader) oddDigits(n number, habits []habit) (count int) {
+	if n.kind == 'f' {
+		return 0
+	} else if n.size == 4 && tally.All(habits, func(h habit) bool { return h == habit{kind: personal} }) {
+		return -1
+	}
+	varies := false
+	for i := range habits {
+		h := habits[len(habits)-1-i]
+		if r.bigEndian {
+			h = habits[i]
+		}
+		count += tally.One(varies && (h.kind == constant || h.small))
+		varies = varies || h.kind != constant
+	}
+	return count
 }
 
 // isTag reports whether a number is a tag's byte and zeros.
@@ -217,7 +302,7 @@ func (r *reader) numberCost(n number, pairs []pair, at int, now float64) float64
 		case v == 0:
 			zeros++
 		default:
-			own += floatBits
+			own += floatBits - wholeDiscount*float64(tally.One(v == math.Trunc(v) && v < 1e5))
 			// A 0 and a usual f32 read as an f64 that is very small or very large, so its usual range is narrower.
 			usual := isTime || n.size == 4 && v > 1e-4 && v < 1e6 || v > 1e-2 && v < 1e5
 			unusual += tally.One(!usual) + len(pairs)*tally.One(!isTime && !(v < 1e7))
@@ -231,6 +316,8 @@ func (r *reader) numberCost(n number, pairs []pair, at int, now float64) float64
 	switch {
 	case n.kind == 'f' && (unusual*5 > len(pairs)-zeros || n.size == 8 && zeros == len(pairs)):
 		return math.Inf(1)
+	case n.kind == 'f' && zeros == len(pairs):
+		own += 2 * count
 	case n == number{'i', 8}, n == number{'i', 1}, n.kind == 'u' && n.size > 1:
 		own += 2 * count // these are rare, so they must do clearly better
 	}

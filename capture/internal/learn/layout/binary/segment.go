@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
 	"unicode"
 	"unicode/utf8"
@@ -26,8 +27,13 @@ type segmenter struct {
 	cost  float64
 	// measured says that a length has been found.
 	measured bool
-	// listStart is where its first list starts.
-	listStart int
+	// unsure says that no size proved one of its lists.
+	unsure bool
+	// padded says that the rows were of one size, though a list in them is not.
+	padded bool
+	// varies says that it has met a list or a string with a prefix, and fixedBytes is how many bytes come before that.
+	varies     bool
+	fixedBytes int
 }
 
 // element is something of a variable size. take adds it to the layout, once all before it has been taken.
@@ -49,22 +55,29 @@ func (s *segmenter) advance(size func(row []byte) int) {
 	}
 }
 
-// run reports whether it could explain every size. With open it takes what it can't for bytes.
+// noteVariable says that the next bytes are of a variable size.
+func (s *segmenter) noteVariable() {
+	if !s.varies {
+		s.varies, s.fixedBytes = true, s.taken
+	}
+}
+
+// run reports whether it could explain every size. With open it takes what it can't for bytes, as it does after a list of the server's.
 func (s *segmenter) run(open bool) bool {
-	for at := 0; at < min(s.shortest(), maxStudied) && len(s.table.Layout.Parts) < maxStudied; at++ {
-		if take := s.elementAt(at); take != nil {
-			s.numbers(at)
-			take()
-			at = -1
+	if len(s.tags) > 0 && s.tags[0] == 0 && s.tagSize > 1 && s.shortest() >= s.tagSize {
+		s.numbers(s.tagSize)
+	}
+	for len(s.table.Layout.Parts) < maxStudied && !s.padded {
+		at, take := s.nextElement()
+		if take == nil {
+			break
 		}
-	}
-	if head, take := s.uncountedList(); take != nil {
-		s.numbers(head)
+		s.numbers(at)
 		take()
-		return true
 	}
-	switch same := s.sameSize(); {
-	case same:
+	open = open || len(s.table.Layout.Tables) > 1 && s.table.Layout.From() == model.FromServer
+	switch {
+	case s.sameSize():
 		s.numbers(s.shortest())
 	case open:
 		last := slices.Max(append([]int{-1}, s.tags...))
@@ -75,6 +88,40 @@ func (s *segmenter) run(open bool) bool {
 		return false
 	}
 	return true
+}
+
+// nextElement returns the first thing of a variable size, and its place. What stands in the entries of a list does not count.
+func (s *segmenter) nextElement() (at int, take element) {
+	head, uncounted, sure := s.uncountedList()
+	for at := range min(s.shortest(), maxStudied) {
+		if take := s.elementAt(at, sure && at >= head); take != nil {
+			return s.narrowest(at, take)
+		}
+		if sure && at >= head+maxGap {
+			break
+		}
+	}
+	s.unsure = s.unsure || uncounted != nil && !sure && !s.varies && len(s.tags) == 0 && head == 0
+	return head, uncounted
+}
+
+// narrowest leaves an element's first bytes to the number before it, if that is the better for them.
+// The zeros that start a big-endian count may end a float, and so may a letter before some text.
+func (s *segmenter) narrowest(at int, take element) (int, element) {
+	mayEndNumber := func(at int) bool {
+		return tally.All(s.rows, func(row []byte) bool { return row[at] == 0 && s.bigEndian || row[at] >= ' ' && row[at] < 0x7f })
+	}
+	cost := func(size int) float64 {
+		_, cost := s.cut(s.rows, s.table.Rows, size, tally.Map(s.tags, func(tag int) int { return tag - s.taken }))
+		return cost
+	}
+	best := at
+	for next := at + 1; at > 0 && next < min(at+4, s.shortest()) && mayEndNumber(next-1); next++ {
+		if other := s.elementAt(next, false); other != nil && cost(next) < cost(best) {
+			best, take = next, other
+		}
+	}
+	return best, take
 }
 
 // header cuts the bytes before each message's text.
@@ -90,25 +137,37 @@ func (s *segmenter) header() {
 	s.numbers(max(0, min(size-s.taken, s.shortest())))
 }
 
-func (s *segmenter) elementAt(at int) element {
+func (s *segmenter) elementAt(at int, listsOnly bool) element {
 	if slices.ContainsFunc(s.tags, func(tag int) bool { return tag == s.taken+at }) {
 		return nil
 	}
-	// Only a length comes before a tag.
-	beforeTag := slices.ContainsFunc(s.tags, func(tag int) bool { return tag > s.taken+at })
-	if take := s.prefixedAt(at); take != nil && !beforeTag {
-		return take
+	if slices.ContainsFunc(s.tags, func(tag int) bool { return tag > s.taken+at }) { // only a length comes before a tag
+		return s.lengthAt(at, false)
+	}
+	list, sure := s.listAt(at)
+	switch text := s.prefixedAt(at); {
+	case sure:
+		return list
+	case listsOnly && text == nil:
+		return nil
+	case listsOnly && !s.explainsSizes(at):
+		return nil
+	case text != nil:
+		return text
 	}
 	if take := s.lengthAt(at, false); take != nil {
 		return take
+	} else if list != nil {
+		return list
 	}
-	if take := s.listAt(at); take != nil && !beforeTag {
-		return take
-	}
-	if !beforeTag {
-		return s.textAt(at)
-	}
-	return nil
+	return s.textAt(at)
+}
+
+// explainsSizes reports whether the rows are of one size but for the string at a place.
+func (s *segmenter) explainsSizes(at int) bool {
+	p, _ := s.stringAt(s.rows, at)
+	_, share := tally.Commonest(s.rows, func(row []byte) int { _, size := p.read(row[at:]); return len(row) - size })
+	return share == 1 && !s.sameSize()
 }
 
 // integers returns the types that a count or a prefix may have in the byte order.
@@ -135,7 +194,13 @@ func (s *segmenter) lengthAt(at int, inHeader bool) element {
 		if overlaps || extra < -maxTagOffset || extra > maxTagOffset || !tally.All(s.rows, func(row []byte) bool { return more(row) == extra }) {
 			continue
 		}
-		if exact := extra == 0 || extra == whole; s.sameSize() && (!exact || len(s.rows[0]) == at+integer.Size || !inHeader && (len(s.rows[0])-at < 8 && integer.Size < 2 || s.taken+at > 8)) {
+		if exact := extra == 0 || extra == whole && integer.Size > 0; s.sameSize() && (!exact || len(s.rows[0]) == at+integer.Size || !inHeader && (len(s.rows[0])-at < 8 && integer.Size < 2 || s.taken+at > 8)) {
+			continue
+		}
+		// A number that never changes may be the size by chance, unless the side's other messages have theirs there.
+		if !inHeader && s.sameSize() && tally.Share(tally.Sample(s.side, 100), func(m *model.Message) bool {
+			return s.taken+at < len(m.Data) && more(m.Data[s.taken:]) != extra
+		}) > 0.1 {
 			continue
 		}
 		// A string that ends the message has a prefix, which may be read as a length from a few bytes before it.
@@ -184,16 +249,23 @@ func (p prefixed) read(data []byte) (text []byte, size int) {
 	return text, size * tally.One(isPrintable(text))
 }
 
+// startsWord reports whether data starts with two small letters or digits. A string that they often follow was cut short.
+func startsWord(data []byte) bool {
+	return len(data) >= 2 && tally.All(data[:2], isWordByte)
+}
+
+func isWordByte(c byte) bool { return c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '-' }
+
 // stringAt returns the kind of prefixed string that every row has at a place. Short ones may be there by chance.
 func (s *segmenter) stringAt(rows [][]byte, at int) (prefixed, bool) {
 	for _, integer := range s.integers() {
 		for _, p := range []prefixed{{integer, false}, {integer, true}} {
-			longest := 0
+			longest, cutShort := 0, 0
 			if tally.All(rows, func(row []byte) bool {
 				text, size := p.read(row[min(at, len(row)):])
-				longest = max(longest, len(text))
+				longest, cutShort = max(longest, len(text)), cutShort+tally.One(size > 0 && startsWord(row[at+size:]))
 				return size > 0
-			}) && longest >= 3 {
+			}) && longest >= 3 && cutShort*5 < len(rows)*2 {
 				return p, true
 			}
 		}
@@ -207,6 +279,7 @@ func (s *segmenter) prefixedAt(at int) element {
 		return nil
 	}
 	return func() {
+		s.noteVariable()
 		length := s.typeName(p.Name())
 		if p.ended {
 			length += "+nul"
@@ -231,18 +304,24 @@ func (s *segmenter) textAt(at int) element {
 	shortest, longest, toEnd, toNUL := maxStudied, 0, true, true
 	for _, row := range s.rows {
 		text := run(row[at:])
-		if len(text) < 2 || !isPrintable(text) {
+		// The top of a float is printable too, but seldom a word.
+		if len(text) < 2 || !isPrintable(text) || len(text) <= 4 && text[0] == '@' {
 			return nil
 		}
 		shortest, longest = min(shortest, len(text)), max(longest, len(text))
 		toEnd, toNUL = toEnd && at+len(text) == len(row), toNUL && byteAt(row, at+len(text)) == 0
 	}
 	width := longest
-	for toNUL && s.sameSize() && tally.All(s.rows, func(row []byte) bool { return byteAt(row, at+width) == 0 }) {
+	// In rows of several sizes, a field is of a fixed size only if zeros fill it.
+	filled := max(longest, shortest+4)
+	isFixed := s.sameSize() || tally.All(s.rows, func(row []byte) bool {
+		return at+filled <= len(row) && len(bytes.TrimRight(row[at:at+filled], "\x00")) == len(run(row[at:]))
+	})
+	for toNUL && isFixed && tally.All(s.rows, func(row []byte) bool { return byteAt(row, at+width) == 0 }) {
 		width++
 	}
-	if width < s.shortest()-at && width/4*4 > longest { // the next number may start with zeros
-		width = width / 4 * 4
+	if toNUL && width > longest+1 {
+		width = s.textWidth(at, longest+1, width)
 	}
 	fixed := func(width int) element {
 		return func() {
@@ -251,9 +330,11 @@ func (s *segmenter) textAt(at int) element {
 	}
 	switch {
 	case longest < 3 || s.sameSize() && longest <= 4 && len(s.rows) > 20 && !toEnd:
+	case toEnd && s.table.IsList():
+		return fixed(shortest)
 	case toEnd:
 		return func() { s.addText("text", func(row []byte) ([]byte, int) { return row, len(row) }) }
-	case toNUL && width > shortest+1:
+	case toNUL && isFixed && width > shortest+1:
 		return fixed(width)
 	case toNUL:
 		return func() {
@@ -263,6 +344,23 @@ func (s *segmenter) textAt(at int) element {
 		return fixed(shortest)
 	}
 	return nil
+}
+
+// textWidth returns the size of a field of text that zeros fill. The number after it may start with zeros too.
+func (s *segmenter) textWidth(at, low, high int) (best int) {
+	const compared = 24
+	end, minCost := min(s.shortest()-at, high+compared), math.Inf(1)
+	if end == high {
+		return high
+	}
+	for width := high; width >= max(low, high-8); width-- {
+		_, cost := s.cut(tally.Map(s.rows, func(row []byte) []byte { return row[at+width:] }), s.table.Rows, end-width, nil)
+		cost += 2 * float64(tally.One(width%4 != 0)+tally.One(width%8 != 0 && width%10 != 0))
+		if cost < minCost {
+			best, minCost = width, cost
+		}
+	}
+	return best
 }
 
 func (s *segmenter) addText(kind string, read func(row []byte) (text []byte, size int)) {

@@ -68,12 +68,15 @@ func isCount(groups [][]*model.Message, at int) bool {
 	// Any two tags fit some stride, so with two values the entries must show their ids.
 	longer := groups[tally.One(size(b) > size(a))]
 	count := int(longer[0].Data[at])
-	return len(groups) > 2 || at > 0 && (count < 2 || hasIDs(tally.Map(longer, func(m *model.Message) []byte { return m.Data[head:] }), stride, count))
+	return len(groups) > 2 || at > 0 && (count < 2 && len(longer) >= 10 || count >= 2 && hasIDs(tally.Map(longer, func(m *model.Message) []byte { return m.Data[head:] }), stride, count))
 }
 
 // isPersonal reports whether a byte is one value for each client, and not the same for all.
 func isPersonal(messages []*model.Message, at int) bool {
 	clients := tally.Partition(messages, model.ByClient)
+	if talkers := tally.Filter(clients, func(own []*model.Message) bool { return len(own) > 1 }); len(talkers) > 0 {
+		clients = talkers // another's one message may be a hello of the same size
+	}
 	value := func(m *model.Message) int { return byteAt(m.Data, at) }
 	usual := func(own []*model.Message) int { return value(own[len(own)-1]) }
 	return len(tally.Partition(clients, usual)) > 1 && tally.All(clients, func(own []*model.Message) bool {

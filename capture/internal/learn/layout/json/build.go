@@ -122,11 +122,12 @@ func (b *builder) object(p place, complete bool) bool {
 	var keys []string
 	var entries []*node
 	var rows []*model.Message
-	counts := map[string]int{}
+	counts, having := map[string]int{}, 0
 	for row, n := range p.nodes {
-		if n == nil {
+		if n == nil || n.isNull() {
 			continue
 		}
+		having++
 		fields, own := b.entries(n)
 		for _, field := range fields {
 			if counts[field.key]++; counts[field.key] == 1 && len(keys) < maxColumns {
@@ -137,7 +138,7 @@ func (b *builder) object(p place, complete bool) bool {
 		rows = append(rows, slices.Repeat(p.table.Rows[row:row+1], len(own))...)
 	}
 	isMap := len(entries) > 0 && (!b.fromClient || len(entries) > len(p.nodes))
-	if isMap && p.table.IsList() || !complete && (!isMap || len(keys) > 0 || len(p.present()) < len(p.nodes)) {
+	if isMap && p.table.IsList() || !complete && !b.mayLack(isMap) && (!isMap || len(keys) > 0 || len(p.present()) < len(p.nodes)) {
 		return false
 	}
 	start, lead := len(b.layout.Parts), ""
@@ -146,7 +147,7 @@ func (b *builder) object(p place, complete bool) bool {
 		member := p.child(key, strings.ToLower(key), func(n *node) *node { return n.member(key) })
 		// A member that few have is left out, and so is one that the template has no room for.
 		optional := counts[key] < len(p.nodes)
-		if optional && (counts[key]*2 < len(p.nodes) || b.spelled) || b.columns >= maxColumns || directive.MatchString(key) {
+		if optional && (counts[key]*2 < having || b.spelled) || b.columns >= maxColumns || directive.MatchString(key) {
 			continue
 		}
 		b.write(lead + quote(key) + b.colon)
@@ -173,6 +174,10 @@ func (b *builder) object(p place, complete bool) bool {
 	b.write("}")
 	return true
 }
+
+// mayLack reports whether a value that is sometimes null or missing can be written with optional fields.
+// A server has no position for a player who has not moved yet, and no player for a free place.
+func (b *builder) mayLack(isList bool) bool { return !b.fromClient && !isList }
 
 // open starts a list.
 func (b *builder) open(rows []*model.Message, key string, guessed bool) *model.Table {
@@ -202,7 +207,12 @@ func (b *builder) listIn(p place) (head, period int) {
 		period = tally.GCD(period, len(n.items)-len(shortest.items))
 	}
 	last := &longest.items[len(longest.items)-1]
-	head = slices.IndexFunc(longest.items, func(n node) bool { return n.kind == last.kind || n.isNull() })
+	for i := 0; i < len(arrays) && last.isNull(); i++ { // the free places of an array say nothing of its entries
+		if at := slices.IndexFunc(arrays[i].items, func(n node) bool { return n.isContainer() }); at >= 0 {
+			last = &arrays[i].items[at]
+		}
+	}
+	head = max(0, slices.IndexFunc(longest.items, func(n node) bool { return n.kind == last.kind || n.isNull() }))
 	alike := tally.All(longest.items[head:], func(n node) bool {
 		return n.isNull() || n.kind == last.kind && (n.kind == object || len(n.items) == len(last.items))
 	})
@@ -218,14 +228,19 @@ func (b *builder) listIn(p place) (head, period int) {
 // array writes the elements that all have, and a list of the rest if they are alike. It reports whether it could.
 func (b *builder) array(p place, complete bool) bool {
 	head, period := b.listIn(p)
-	if p.table.IsList() && period > 0 || period == 0 && head == 0 || !complete && (head > 0 || len(p.present()) < len(p.nodes)) {
+	if p.table.IsList() && period > 0 || period == 0 && head == 0 || !complete && !b.mayLack(period > 0) && (head > 0 || len(p.present()) < len(p.nodes)) {
 		return false
 	}
 	element := func(of place, i, from int) {
 		if i > 0 {
 			b.write(b.comma)
 		}
-		b.value(of.child(strconv.Itoa(i), "", func(n *node) *node { return &n.items[from] }))
+		b.value(of.child(strconv.Itoa(i), "", func(n *node) *node {
+			if from >= len(n.items) {
+				return nil
+			}
+			return &n.items[from]
+		}))
 	}
 	start := len(b.layout.Parts)
 	b.write("[")
@@ -237,7 +252,7 @@ func (b *builder) array(p place, complete bool) bool {
 		var rows []*model.Message
 		for row, n := range p.nodes {
 			for at := head; n != nil && at+period <= len(n.items); at += period {
-				if !n.items[at].isNull() {
+				if !n.items[at].isNull() || b.mayLack(false) {
 					list.nodes = append(list.nodes, &node{kind: array, items: n.items[at : at+period]})
 					rows = append(rows, p.table.Rows[row])
 				}
