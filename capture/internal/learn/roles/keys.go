@@ -139,7 +139,7 @@ func isHeartbeat(l *model.Layout) bool {
 	for _, gap := range gaps {
 		paused, whole = paused+gap*time.Duration(tally.One(gap >= pause)), whole+gap
 	}
-	return len(gaps) >= 10*len(l.ByClient()) && paused*30 < whole && l.Messages[len(l.Messages)-1].At.Sub(l.Messages[0].At) > 3*time.Second
+	return len(gaps) >= 10*len(l.ByClient()) && paused*30 < whole && whole > 3*time.Second*time.Duration(len(l.ByClient()))
 }
 
 // usualInterval returns the usual time from one of a client's keys to its next.

@@ -74,7 +74,7 @@ func (in inputs) read(paths []path, at pair, toldOnChange bool) reading {
 	r.pairKeys()
 	mostFit := len(r.players)*2 > min(len(in.byClient), searchedClients)
 	switch {
-	case r.pairs == nil && !(mostFit && r.findForward()):
+	case r.pairs == nil && (!mostFit || !r.findForward()):
 		r.score = 0
 	case r.pairs == nil:
 	case r.certainty < sure && (!mostFit || r.onLine()): // on a line, a guess is right half the time
@@ -190,7 +190,7 @@ func (r *reading) steering(layouts []*model.Layout) *Steering {
 		}
 	}
 	// Sent apart from the keys, any other that moves the player would spoil the moves.
-	for _, s := range tally.Filter(r.signals, func(s *Signal) bool { return r.drives(s) || s.Repeated() && r.effectOf(s).steers() }) {
+	for _, s := range tally.Filter(r.signals, func(s *Signal) bool { return r.drives(s) || s.Repeated() && r.effectOf(s).moves >= 3 }) {
 		k.layouts = append(k.layouts, s.Layout, cmp.Or(r.releases[s], s).Layout)
 	}
 	return k

@@ -65,7 +65,8 @@ func (r *reading) releaser(layouts []*model.Layout) func(keys ...*Signal) *Signa
 	if r.toldOnChange { // no update shows the stop, but the next shows that there was one
 		idle := tally.Filter(r.signals, func(s *Signal) bool { return r.effectOf(s).time > 0 && r.effectOf(s).speed() < 0.2*r.keySpeed() })
 		slices.SortStableFunc(idle, func(a, b *Signal) int { return len(b.Rows) - len(a.Rows) })
-		return func(...*Signal) *Signal { return cmp.Or(idle...) }
+		rest := cmp.Or(idle...)
+		return func(...*Signal) *Signal { return rest }
 	}
 	all := inputsIn(layouts, r.choose)
 	if all.signals == nil || r.aim != nil {
