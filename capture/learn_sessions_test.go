@@ -73,6 +73,20 @@ func TestLearnsHowClientsConnect(t *testing.T) {
 				}
 			},
 		}, []string{"take_turns: true", "answered: false", "Under load two messages"}},
+		"a bare name, and then lines": {
+			polled(func(p *avatar) { p.open(); p.write([]byte(p.name)) }, func(p *avatar, request, answer []byte) {
+				p.write(append(request, '\n'))
+				p.told(append(answer, '\n'))
+			}),
+			[]string{"bare_first: client", `client: "{name}"`},
+		},
+		"a bare id, and then lengths": {
+			polled(func(p *avatar) { p.open(); p.told(text("%d", p.id)) }, func(p *avatar, request, answer []byte) {
+				p.write(prefixed[int32](be, request))
+				p.told(prefixed[int32](be, answer))
+			}),
+			[]string{"length: u32be, bare_first: server"},
+		},
 		"a connection for each request": {polled(func(*avatar) {}, askAnew), []string{"transport: {kind: tcp, reconnect: true}", `"who":"{name}"`}},
 		"a name in the query": {
 			overWebSocket(func(p *avatar) { p.upgrade("/?room=hall&user=" + p.name) }, nameOf), []string{`path: "/?room=hall&user={name}"`, `"who":"{name}"`},
@@ -126,6 +140,15 @@ func TestATicketInTheOpeningIsNoIdentity(t *testing.T) {
 		assert.Equal(t, capture.NotShown, learned.Join.Verdict)
 		assert.NotRegexp(t, `xKq3_TnB|k=\{`, string(learned.Dialect)+string(learned.Script))
 		assert.Equal(t, hasLogin, strings.Contains(string(learned.Script), `/?k=${encodeURIComponent(login.json["k"])}`), "%s", learned.Script)
+	}
+}
+
+func TestACookieForEachClientGetsNoYes(t *testing.T) {
+	t.Parallel()
+	for cookie, want := range map[string]capture.Answer{"io": {Verdict: capture.Yes}, "sid": {Verdict: capture.NotShown}} {
+		w := overWebSocket(func(p *avatar) { p.upgrade("/ HTTP/1.1\r\nCookie: " + cookie + "=" + p.socketID() + "\r\nX:") }, nameOf)
+		learned, _ := learnFrom(t, w.capture(), capture.LearnConfig{})
+		assert.Equal(t, want.Verdict, learned.Join.Verdict, cookie)
 	}
 }
 

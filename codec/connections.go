@@ -71,7 +71,7 @@ var ChannelKinds = []ChannelKind{
 	{Name: "enet", Title: "ENet", Sniff: enet.Sniff, Load: (*Dialect).loadENet, Keys: []string{"channels", "data", "checksum", "compress"}},
 	{
 		Name: kindTCP, Title: "TCP", Sniff: framed.Sniff, Load: (*Dialect).loadTCP,
-		Keys: []string{"length", "counts_itself", "by_read", "take_turns", "reconnect", "shares_port", "tls"},
+		Keys: []string{"length", "counts_itself", "by_read", "bare_first", "take_turns", "reconnect", "shares_port", "tls"},
 	},
 	{
 		Name: kindWebSocket, Title: "WebSocket", Sniff: websocket.Sniff, Load: (*Dialect).loadWebSocket,

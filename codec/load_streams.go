@@ -20,6 +20,10 @@ import (
 func (d *Dialect) loadTCP(settings *yamlfile.Node) channel.Kind {
 	kind := framed.Kind{CountsItself: settings.Get("counts_itself").Bool(), FirstReply: d.firstReplyOverTCP}
 	kind.ByRead = settings.Get("by_read").Bool()
+	if node := settings.Get("bare_first"); node.Exists() {
+		side := node.Choice("client", "server", "both")
+		kind.BareClient, kind.BareServer = side != 1, side != 0
+	}
 	kind.TakesTurns = settings.Get("take_turns").Bool() || settings.Get("reconnect").Bool()
 	kind.Answered = slices.ContainsFunc(d.Messages, func(m *Message) bool {
 		return m.Template(FromClient) != nil && d.Connections[m.Via].Name == kindTCP && !m.Unanswered

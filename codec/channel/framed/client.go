@@ -40,8 +40,9 @@ func (d *dialer) lostPlace() error {
 }
 
 func (d *dialer) Dial(options channel.Options) channel.Client {
-	c := &client{dialer: d, wire: options.Wire, status: options.Status, awaited: d.patience > 0}
-	if d.TakesTurns {
+	c := &client{dialer: d, wire: options.Wire, status: options.Status, awaited: d.patience > 0, bare: d.BareClient}
+	c.reader.bare = d.BareServer
+	if d.TakesTurns || d.BareClient {
 		return &turnTaker{client: c, meter: options.Meter}
 	}
 	return c
@@ -52,6 +53,7 @@ type client struct {
 	wire   channel.Wire
 	status *channel.Status
 	reader reader
+	bare   bool // the next message is the first, and has no framing
 	// awaited says that the server's first bytes have yet to come. They are due by deadline, once that is set.
 	awaited  bool
 	deadline time.Duration
@@ -63,6 +65,10 @@ func (c *client) Send(now time.Duration, message []byte, _ channel.Route) {
 		return
 	}
 	c.startWaiting(now)
+	if c.bare {
+		d.out, c.bare = append(d.out, message...), false
+		return
+	}
 	if d.Length == None {
 		d.out = append(d.out, message...)
 		if !d.ByRead { // there the delimiter is the server's alone

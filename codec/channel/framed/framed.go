@@ -44,6 +44,8 @@ type Kind struct {
 	CountsItself bool
 	// ByRead takes whatever one read gives for a message, as a game does that has neither a length nor a delimiter.
 	ByRead bool
+	// BareClient and BareServer say that the first message of that side has no length and no delimiter. It is one read.
+	BareClient, BareServer bool
 	// TakesTurns makes a client write each message apart, and only once the one before it is answered.
 	TakesTurns bool
 	// Answered says that the server answers some message, so that turns give round trips.

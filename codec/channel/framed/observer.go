@@ -7,7 +7,8 @@ import (
 
 // NewObserver implements [channel.Kind].
 func (k Kind) NewObserver(client, server channel.Format) channel.Observer {
-	return &observer{sides: [2]side{{rules: k.rules(client)}, {rules: k.rules(server)}}, pool: stream.Pool{Keep: stream.ObserverKeep}}
+	sides := [2]side{{rules: k.rules(client), reader: reader{bare: k.BareClient}}, {rules: k.rules(server), reader: reader{bare: k.BareServer}}}
+	return &observer{sides: sides, pool: stream.Pool{Keep: stream.ObserverKeep}}
 }
 
 type observer struct {

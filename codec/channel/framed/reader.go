@@ -49,11 +49,16 @@ func (r *rules) measure(data []byte) (int, error) {
 // reader is one direction of one connection.
 type reader struct {
 	stream.Splitter
-	searched int // the bytes that the format has searched for the end of the unfinished message
+	searched int  // the bytes that the format has searched for the end of the unfinished message
+	bare     bool // the next read is the first message, which has no framing
 }
 
 // next returns the next message that is not empty, and what is left of data. It returns nil when data is used up.
 func (r *reader) next(now time.Duration, rules *rules, pool *stream.Pool, data []byte) (message, rest []byte, err error) {
+	if r.bare && len(data) > 0 {
+		r.bare = false
+		return data, nil, nil
+	}
 	for len(message) == 0 {
 		seen := len(r.Held())
 		message, data, err = r.Next(now, pool, data, func(frame []byte) (int, error) {

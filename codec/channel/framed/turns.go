@@ -46,14 +46,18 @@ func (t *turnTaker) Send(now time.Duration, message []byte, route channel.Route)
 }
 
 func (t *turnTaker) write(now time.Duration, next turn) {
+	isApart := t.dialer.TakesTurns || t.bare // without turns, that is only for a bare first message
 	t.client.Send(now, next.message, next.route)
+	if !isApart {
+		return
+	}
 	t.client.Flush(now)
-	t.awaiting, t.early, t.sentAt, t.freeAt = !next.route.Unanswered, t.status.Connecting, now, now+readTime
+	t.awaiting, t.early, t.sentAt, t.freeAt = t.dialer.TakesTurns && !next.route.Unanswered, t.status.Connecting, now, now+readTime
 }
 
 // advance writes the next message, if its turn has come.
 func (t *turnTaker) advance(now time.Duration) {
-	if len(t.queue) > 0 && t.isFree(now) {
+	for len(t.queue) > 0 && t.isFree(now) {
 		next := t.queue[0]
 		t.queue, t.queued = slices.Delete(t.queue, 0, 1), t.queued-len(next.message)
 		t.write(now, next)

@@ -40,3 +40,14 @@ func TestUnansweredMessagesAreATickApart(t *testing.T) {
 	assert.Equal(t, "a\r\nb\r\nc\r\n", string(p.Out))
 	assert.False(t, p.Status.Busy)
 }
+
+func TestABareFirstMessageIsOneReadAndOneWrite(t *testing.T) {
+	p := dial(framed.Kind{Length: framed.U8, BareClient: true, BareServer: true})
+	p.Say(channel.Route{}, "ann", "a", "b")
+	assert.Equal(t, "ann", string(p.Out))
+	p.Wait(10 * time.Millisecond)
+	p.Say(channel.Route{}, "c")
+	assert.Equal(t, "ann\x01a\x01b\x01c", string(p.Out))
+	p.Feed([]byte("17"), []byte("\x02ok"))
+	assert.Equal(t, []string{"17", "ok"}, p.Got)
+}

@@ -37,6 +37,8 @@ type Transport struct {
 	Why      string
 	// Unframed says that only the format can show where messages end. Its payloads are then the bytes as they came.
 	Unframed bool
+	// Bare holds the first messages of connections, where those lack the length or the delimiter. Each is whole.
+	Bare []*model.Message
 	// PerRequest says that clients make a new connection for each message.
 	PerRequest bool
 	// Opened says that it has an opening of its own, and that the capture shows one.
@@ -62,7 +64,7 @@ func Read(game traffic.Game) Payloads {
 		case traffic.WebSocket:
 			t, messages = out.readWebSocket(link.Packets)
 		default:
-			t, messages = out.readStream(link.Packets)
+			t, messages = out.readTCP(link.Packets)
 		}
 		if link.SharesPort && link.Kind == traffic.TCP {
 			t.set("shares_port", "true")

@@ -51,7 +51,19 @@ func (out *Payloads) readWebSocket(packets []traffic.Packet) (Transport, []*mode
 	if first.Header.Get("Authorization") != "" {
 		out.doubt(`Clients send an Authorization header, whose value is left out. Put one under the transport's "headers".`)
 	}
+	if hasOwnCookies(requests) {
+		out.doubt(`Each client sends a cookie of its own, and bots send none. If the server needs it, give it from a script, with connect's "headers".`)
+	}
 	return t, messages
+}
+
+// hasOwnCookies reports whether clients differ in a cookie, other than the one that Socket.IO sets and never reads.
+func hasOwnCookies(requests map[int]*http.Request) bool {
+	values := map[int]string{}
+	for client, request := range requests {
+		values[client] = fmt.Sprint(tally.Filter(request.Cookies(), func(c *http.Cookie) bool { return c.Name != "io" }))
+	}
+	return model.AreDistinct(values)
 }
 
 func (out *Payloads) doubt(format string, args ...any) {

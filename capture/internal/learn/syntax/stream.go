@@ -14,6 +14,16 @@ import (
 
 func bySender(m *model.Message) [2]int { return [2]int{m.Client, int(m.From)} }
 
+// cutAfterBare is cutStream for all but some first messages, which are whole as they are.
+func (out *Messages) cutAfterBare(segments, bare []*model.Message) []*model.Message {
+	orders := map[int]bool{}
+	for _, m := range bare {
+		orders[m.Order] = true
+	}
+	whole := tally.Filter(segments, func(m *model.Message) bool { return orders[m.Order] })
+	return append(whole, out.cutStream(tally.Filter(segments, func(m *model.Message) bool { return !orders[m.Order] }))...)
+}
+
 // cutStream cuts TCP that has no length: at a delimiter, where JSON ends, or else where the sender's writes end.
 func (out *Messages) cutStream(segments []*model.Message) (messages []*model.Message) {
 	some := tally.Sample(segments, 500)

@@ -42,7 +42,7 @@ func Read(in framing.Payloads, port uint16, ownPorts map[int]uint16) (Messages, 
 	for _, link := range tally.Partition(copies, func(m *model.Message) uint8 { return m.Route.Via }) {
 		unframed := in.Transports[link[0].Route.Via].Unframed
 		if unframed {
-			link = out.cutStream(link)
+			link = out.cutAfterBare(link, in.Transports[link[0].Route.Via].Bare)
 		}
 		for _, side := range tally.Partition(link, func(m *model.Message) [2]int { return [2]int{int(m.From), int(m.Route.Channel)} }) {
 			out.All = append(out.All, out.readSide(side, unframed)...)
