@@ -97,7 +97,7 @@ func bestReading(ways []inputs, heard []tracks) (best reading, echo Echo) {
 			for _, in := range ways {
 				// A later reading must be clearly better. A velocity follows the keys too, and an aim may by chance.
 				if r := readAsEffect(in, paths, at); r.score > 1.2*best.score {
-					best, echo = r, Echo{Position: m.vectorAt(at), Tracks: t.rows, id: t.id, why: "the position: it follows the client's input"}
+					best, echo = r, Echo{Position: m.positionAt(at), Tracks: t.rows, id: t.id, why: "the position: it follows the client's input"}
 				}
 				for _, p := range paths {
 					comparisons += len(p.strides) * min(len(in.byClient), searchedClients)
@@ -106,6 +106,19 @@ func bestReading(ways []inputs, heard []tracks) (best reading, echo Echo) {
 		}
 	}
 	return best, echo
+}
+
+// positionAt is vectorAt, without a third number of no name that changes by leaps, as an aim does and no height.
+func (m motion) positionAt(at pair) Vector {
+	v := m.vectorAt(at)
+	if len(v) < 3 || at.height != nil || v[2].Key != "" {
+		return v
+	}
+	steps, _ := m.changes(at.a)
+	if leaps, _ := m.changes(v[2]); tally.Median(leaps) > 10*tally.Median(steps) {
+		return v[:2]
+	}
+	return v
 }
 
 // groundFirst returns the pairs: first those that look like a position, and last those round a number that moves too much for a height.
