@@ -87,6 +87,16 @@ func TestLearnsHowClientsConnect(t *testing.T) {
 			}),
 			[]string{"length: u32be, bare_first: server"},
 		},
+		"a bare number for an answer": {
+			polled((*avatar).open, func(p *avatar, request, answer []byte) {
+				p.write(request)
+				if answer[2] == 'o' {
+					answer = text("%d", 7*p.ticks)
+				}
+				p.told(answer)
+			}),
+			[]string{"by_read: true, take_turns: true", `:int}"`},
+		},
 		"a connection for each request": {polled(func(*avatar) {}, askAnew), []string{"transport: {kind: tcp, reconnect: true}", `"who":"{name}"`}},
 		"a name in the query": {
 			overWebSocket(func(p *avatar) { p.upgrade("/?room=hall&user=" + p.name) }, nameOf), []string{`path: "/?room=hall&user={name}"`, `"who":"{name}"`},
@@ -123,6 +133,7 @@ func TestLearnsHowClientsConnect(t *testing.T) {
 		for _, want := range test.want {
 			assert.Contains(t, string(learned.Dialect), want, name)
 		}
+		assert.Equal(t, learned.Messages, learned.Decoded, name)
 		assert.Equal(t, []any{capture.Yes, capture.Yes, 3}, []any{learned.Join.Verdict, learned.Movement.Verdict, learned.Clients}, "%s: %s", name, learned.Dialect)
 	}
 }

@@ -40,11 +40,12 @@ func (d *Dialect) loadMessages(node *yamlfile.Node) []form {
 	return forms
 }
 
-// checkBare refuses a template with no literal outside the handshake: it would pass junk as a message.
+// checkBare refuses a template with no literal outside the handshake: it would pass junk as a message. A lone number would not.
 func (d *Dialect) checkBare(forms []form) {
 	for _, f := range forms {
 		joins := func(step Step) bool { return step.Send == f.Message || step.Expect == f.Message }
-		if f.LiteralBytes == 0 && !f.shape.Sized && !slices.ContainsFunc(d.Join, joins) {
+		isNumber := len(f.Fields) == 1 && f.Fields[0].Numeric()
+		if f.LiteralBytes == 0 && !f.shape.Sized && !isNumber && !slices.ContainsFunc(d.Join, joins) {
 			f.node.Failf("%s: %v", f.Message.Name, format.ErrNoLiteral)
 		}
 	}

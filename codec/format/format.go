@@ -10,7 +10,7 @@ import (
 )
 
 // ErrNoLiteral refuses a template that would match anything.
-var ErrNoLiteral = errors.New(`a template needs some literal text, such as its tag; only a step of "join" may be one bare field`)
+var ErrNoLiteral = errors.New(`a template needs some literal text, such as its tag; only a number or a step of "join" may be one bare field`)
 
 // ErrNoField refuses braces that hold no field.
 var ErrNoField = errors.New("is no field; write {name} or {name:type}")
