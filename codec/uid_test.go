@@ -46,7 +46,10 @@ func TestZerosFillAFixedArray(t *testing.T) {
 	r.SetInt(d.Slot("x"), 5)
 	message := template.Append(nil, r)
 	assert.Equal(t, []byte{1, 5, 0, 0, 0, 0, 0, 0xff}, message)
-	assert.Equal(t, []byte{1, 5, 0, 0, 0, 0, 0, 0xff}, template.Extend(message, r))
+	for range 3 { // the last finds no room
+		message = template.Extend(message, r)
+	}
+	assert.Equal(t, []byte{1, 5, 0, 5, 0, 5, 0, 0xff}, message)
 }
 
 func TestAUIDThatCannotBeFoundIsRefused(t *testing.T) {

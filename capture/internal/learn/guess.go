@@ -58,8 +58,9 @@ func newGuess(found files.Input, payloads framing.Payloads) (*Guess, error) {
 	notes := slices.Concat(found.Game.Notes, payloads.Notes, found.Syntax.Notes, found.Layouts.Notes, found.Roles.Notes, found.Plan.Notes, written.Notes)
 	if lost := result.Messages - result.Decoded; lost > 0 {
 		note := model.Note{Text: fmt.Sprintf("%d messages do not decode. The first is %s.", lost, result.Fault)}
-		// A swarm fails if it can't read a tenth of what it hears. The server may only have passed on what bots would not send.
-		if lost*2 > result.Messages || result.Lost[model.FromServer] > 0.1+result.Lost[model.FromClient] {
+		// A swarm fails if it can't read a tenth of what it hears, and may hear more of one kind than clients did.
+		// But the server may only have passed on what bots would not send.
+		if lost*2 > result.Messages || result.Lost[model.FromServer] > 0.03+result.Lost[model.FromClient] {
 			note.Doubt = model.MovementDoubt
 		}
 		notes = append(notes, note)

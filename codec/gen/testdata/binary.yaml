@@ -17,6 +17,7 @@ messages:
   CHARS: {server: "07 {t1:text len=u8 chars=u16} {t2:text len=3 chars=u16be} {n1:int} {n2:int} {n3:int} {t3:string}"}
   BITS: {server: "08 {bits as=u16}{a:u3}{on:bool}{b:i4}{team:team as=u2}{part:u6 steps=2}{end} {bits as=u8 first=high}{c:u3}{d:u2}{end}"}
   FLAGS: {server: "09 {flags:u8} {if flags & 4}{a:u8}{end} {if flags & 0x3 == 2}{b:u8}{else}{b:u16}{end}"}
+  SLOTS: {server: "7d {repeat count=3}{uid:u8} {a:u8}{end} {seq:u8}"}
   UNTIL: {server: "0a {repeat until=ff}{uid:int} {on:bool} {if on}{a:u8}{end}{end} {seq:u8}"}
   SIZES: {server: "0b {n:varint} {size:u8} {name:text len=size} {repeat count=n}{uid:u8}{end}"}
   LENGTHS: {server: "0c {length:varint of=rest} {repeat}{size:u8 of=all} {name:text}{end}"}

@@ -199,6 +199,9 @@ func (w *writer) occurrences(p *Part) uint64 {
 }
 
 func (w *writer) repeat(dst []byte, p *Part) []byte {
+	if p.Size.Fixed > 0 {
+		return w.array(dst, p)
+	}
 	extends := p == w.group && w.old != nil
 	if prefix := p.Size.Prefix; prefix != nil {
 		if extends {
@@ -215,11 +218,32 @@ func (w *writer) repeat(dst []byte, p *Part) []byte {
 		dst = w.parts(dst, p.Body)
 		w.start, w.groupEnd = outerStart, len(dst)
 	}
-	if p.Size.Fixed > 0 { // zeros fill the other places, so an array takes one occurrence
-		w.tooLong = w.tooLong || extends
-		dst = append(dst, make([]byte, (p.Size.Fixed-int(w.occurrences(p)))*p.minBytes)...)
-	}
 	return append(dst, p.Size.Until...)
+}
+
+// array writes a Repeat with a fixed count, in which zeros fill the free places. A further occurrence takes the
+// first of those, if all places are of one size.
+func (w *writer) array(dst []byte, p *Part) []byte {
+	taken := 0
+	if p == w.group && w.old != nil {
+		taken = max(1, (len(bytes.TrimRight(w.old, "\x00"))+p.minBytes-1)/p.minBytes)
+		if taken >= p.Size.Fixed || len(w.old) != p.Size.Fixed*p.minBytes {
+			w.tooLong = true
+			return dst
+		}
+		dst, w.old = append(dst, w.old[:taken*p.minBytes]...), nil
+	}
+	if w.occurrences(p) > 0 {
+		outerStart := w.start
+		w.start = len(dst)
+		dst = w.parts(dst, p.Body)
+		w.start, taken = outerStart, taken+1
+	}
+	dst = append(dst, make([]byte, (p.Size.Fixed-taken)*p.minBytes)...)
+	if p == w.group {
+		w.groupEnd = len(dst)
+	}
+	return dst
 }
 
 func (w *writer) length(dst []byte, p *Part) []byte {

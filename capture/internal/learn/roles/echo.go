@@ -67,10 +67,15 @@ func recentReports(t, reports *model.Table, crowd int) (sightings []sighting) {
 
 // findEchoes finds the server's tables that repeat what clients say of their positions. A layout has at most one.
 func findEchoes(v Vector, axes codec.Axes, heard []tracks) (echoes []Echo) {
-	for _, t := range heard {
-		e, places := echoIn(t, v, axes)
-		l := t.table.Layout
-		if places < min(3, v[0].Distinct*v[len(v)-1].Distinct) || places == 0 || len(e.origins) == 0 {
+	found, counts := make([]Echo, len(heard)), make([]int, len(heard))
+	for i, t := range heard {
+		found[i], counts[i] = echoIn(t, v, axes)
+	}
+	for i, t := range heard {
+		e, places, l := found[i], counts[i], t.table.Layout
+		// On a small grid, a long list of other things agrees at a few places by chance.
+		byChance := places*4 < slices.Max(counts) && places < 10 && len(t.table.Rows) > len(l.Messages)
+		if places < min(3, v[0].Distinct*v[len(v)-1].Distinct) || places == 0 || len(e.origins) == 0 || byChance {
 			continue
 		}
 		if len(echoes) > 0 {
@@ -145,7 +150,8 @@ func complete(v Vector, lead, known *model.Column, data []*model.Column, sightin
 		var kept []sighting
 		bestRank := []int{0}
 		for _, c := range data {
-			if slices.Contains(position, c) {
+			// An axis that never changes agrees with any number that is sometimes the same, such as an id of 0.
+			if slices.Contains(position, c) || said.Constant() && !c.Constant() && c.Type != "" {
 				continue
 			}
 			agreeing := narrow(sightings, c, said, steps)

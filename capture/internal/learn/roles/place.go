@@ -3,6 +3,7 @@ package roles
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/tally"
@@ -12,6 +13,9 @@ import (
 
 // OwnUID is the field in which the server's UPDATE tells a client its id, beside everybody's.
 const OwnUID = "own_uid"
+
+// joinGap is the time between two bots' starts in the suggested swarm.
+const joinGap = 200 * time.Millisecond
 
 // IsToldBeside reports whether a client finds its id in a message that also lists everybody's.
 func (r *Roles) IsToldBeside() bool {
@@ -85,8 +89,10 @@ func (r *Roles) findNewest(v *Variable, id *model.Column, said []*model.Layout) 
 	}
 	if v.Giver == nil && r.Position == nil && id.Table.IsList() && endsWithOwn(id) {
 		v.Giver = id
-		r.note(model.NoDoubt, "The server never tells a client its id, so each bot takes the last player of its first UPDATE for its own. "+
-			"Bots that join between the same two UPDATEs are not measured. With many bots, give a longer --ramp.")
+		heard := id.Layout().ByClient()[0]
+		gap := heard[len(heard)-1].At.Sub(heard[0].At) / time.Duration(len(heard))
+		r.note(model.MovementDoubt*model.Doubt(tally.One(gap > joinGap)), "The server never tells a client its id, so each bot takes the last player of its first UPDATE for its own. "+
+			"Bots that join between the same two UPDATEs are not measured. Give a --ramp that leaves each bot an UPDATE of its own.")
 	}
 	v.Newest = v.Giver != nil
 }

@@ -158,6 +158,8 @@ func (m motion) hasThirdAxis(i int) bool {
 		return false
 	case m.isHeight(y, x, z):
 		return m.smooth(i + 2)
+	case z.Low >= -180 && z.Low < -20 && z.High <= 180 && z.High > 20 && max(x.High, y.High) > 180: // an angle in degrees
+		return false
 	case z.Whole != (x.Whole && y.Whole) && (!z.Constant() || z.Low != 0), x.Whole && y.Whole:
 		return false
 	}

@@ -243,5 +243,5 @@ func (p *Plan) checkHandshakeValues(h handshake) {
 
 // isSmallID reports whether a column's ids look like seats, or have a type too narrow for those that bots pick.
 func isSmallID(c *model.Column) bool {
-	return c.Whole && (c.High < 100 || strings.HasSuffix(c.Type, "8") || strings.Contains(c.Type, "16"))
+	return c.Numeric && (c.Whole || c.Type != "") && (c.High < 100 || strings.HasSuffix(c.Type, "8") || strings.Contains(c.Type, "16"))
 }

@@ -49,7 +49,25 @@ func Layouts(messages []*model.Message, kindOf func(*model.Message) string) (lay
 			layouts[i] = cmp.Or(again(), l)
 		}
 	}
+	markZeroTags(layouts)
 	return layouts, best.bigEndian
+}
+
+// markZeroTags takes a first byte of 0 for a tag, where it is one on the side's other connection.
+// Else a template of that connection would win over this one, for its literal.
+func markZeroTags(layouts []*model.Layout) {
+	startsWithZero := func(l *model.Layout) bool {
+		if len(l.Parts) == 0 {
+			return false
+		}
+		c := l.Parts[0].Column
+		return c != nil && c.Type == "u8" && c.Constant() && c.Low == 0
+	}
+	for _, l := range tally.Filter(layouts, startsWithZero) {
+		if slices.ContainsFunc(model.Side(layouts, l.From()), func(o *model.Layout) bool { return startsWithZero(o) && o.Parts[0].Column.Tag }) {
+			l.Parts[0].Column.Tag, l.Parts[0].Column.Literal = true, "00"
+		}
+	}
 }
 
 // tagSize returns the size of a little-endian number that starts every message and fits its first byte.

@@ -334,11 +334,16 @@ func (s *segmenter) uncountedList() (head int, take element, sure bool) {
 	for stride := minEntry + 2; stride <= maxEntry && len(s.rows) >= 10; stride++ {
 		for head := longest % stride; head <= min(s.shortest(), maxTagOffset) && step%stride == 0; head += stride {
 			count := (longest - head) / stride
+			ofPlayers := stride == step && s.countsPlayers(tally.Map(s.rows, func(row []byte) int { return (len(row) - head) / stride }))
+			// Of two players each may hear only the other, and nobody while it is alone.
+			if count == 1 && ofPlayers && head >= s.minHead() && head+s.taken > 0 && len(s.rows)-len(full) >= 3 && p.changes(head, longest) {
+				return head, toEnd(head, fixedSize(stride)), true
+			}
 			if head < s.minHead() || count < 2 || step == 0 && (count != s.clients && count != s.clients-1 || !p.changes(head, longest)) {
 				continue
 			}
 			strictness := strict
-			if stride == step && s.countsPlayers(tally.Map(s.rows, func(row []byte) int { return (len(row) - head) / stride })) {
+			if ofPlayers {
 				strictness = lenient
 			}
 			if hasIDs(tally.Map(full, func(row []byte) []byte { return row[head:] }), stride, count) || stride == step && p.likeness(head, stride, count, strictness) > 0 {

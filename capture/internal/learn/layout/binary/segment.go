@@ -111,13 +111,16 @@ func (s *segmenter) narrowest(at int, take element) (int, element) {
 	mayEndNumber := func(at int) bool {
 		return tally.All(s.rows, func(row []byte) bool { return row[at] == 0 && s.bigEndian || row[at] >= ' ' && row[at] < 0x7f })
 	}
-	cost := func(size int) float64 {
-		_, cost := s.cut(s.rows, s.table.Rows, size, tally.Map(s.tags, func(tag int) int { return tag - s.taken }))
-		return cost
+	cut := func(size int) ([]number, float64) {
+		return s.cut(s.rows, s.table.Rows, size, tally.Map(s.tags, func(tag int) int { return tag - s.taken }))
 	}
 	best := at
 	for next := at + 1; at > 0 && next < min(at+4, s.shortest()) && mayEndNumber(next-1); next++ {
-		if other := s.elementAt(next, false); other != nil && cost(next) < cost(best) {
+		fields, cost := cut(next)
+		if _, minCost := cut(best); cost >= minCost || s.rows[0][next-1] != 0 && fields[len(fields)-1].kind != 'f' {
+			continue
+		}
+		if other := s.elementAt(next, false); other != nil {
 			best, take = next, other
 		}
 	}
