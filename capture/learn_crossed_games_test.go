@@ -378,7 +378,7 @@ func (g *crossed) newPlayer(n int, random *rand.Rand) thing {
 		"id": g.newID(n, random), "name": []string{"ann", "bartholomew", "cleo"}[n%3], "colour": fmt.Sprintf("#%06x", random.IntN(1<<24)), "state": "idle", "left": false,
 		"x": float64(100 + random.IntN(500)), "y": float64(100 + random.IntN(400)), "height": 1.0, "hp": 100.0, "size": 32.0, "active": true, "foe": nil,
 	}
-	for _, role := range strings.Fields("angle vx vy frame score seq time mouseX mouseY") {
+	for role := range strings.FieldsSeq("angle vx vy frame score seq time mouseX mouseY") {
 		p[role] = 0.0
 	}
 	if g.is("sameSpawn", "yes") {

@@ -260,7 +260,8 @@ func (m motion) vectors() []Vector {
 	}
 	for _, fits := range []func(i int) bool{
 		func(i int) bool {
-			return moves[i] && !(moves[i+1] && moves[i+2] && m.standsApart(i)) && (moves[i+1] || m.hasThirdAxis(i) && (moves[i+2] || isQuaternion(m.data[i+3:])))
+			apart := moves[i] && moves[i+1] && moves[i+2] && m.standsApart(i)
+			return moves[i] && !apart && (moves[i+1] || m.hasThirdAxis(i) && (moves[i+2] || isQuaternion(m.data[i+3:])))
 		},
 		func(i int) bool { return still(i) && (moves[i+1] || moves[i+2] && m.hasThirdAxis(i)) },
 		func(i int) bool { return moves[i] && (still(i+1) || m.data[i+1].PerClient() == nil) },

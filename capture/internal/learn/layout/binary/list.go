@@ -53,7 +53,8 @@ func (s *segmenter) listAt(at int) (take element, sure bool) {
 		if list.exact {
 			best = list
 			break
-		} else if list.size == nil && slices.Max(list.counts) == 1 {
+		}
+		if list.size == nil && slices.Max(list.counts) == 1 {
 			break // a narrower count would be a part of this number
 		} else if list.size == nil {
 			continue
