@@ -2,6 +2,7 @@ package capture_test
 
 import (
 	"fmt"
+	"math"
 	"net/netip"
 	"strings"
 	"testing"
@@ -238,4 +239,54 @@ func TestAPlayerIsCreatedWithTheFieldsOfAnUpdate(t *testing.T) {
 	learned, dialect := learnFrom(t, relayed(update).capture(), capture.LearnConfig{})
 	assert.Contains(t, strings.Join(script(dialect), "\n"), `join {json}{"do":0,"id":{uid},"x":{x},"y":{y}}{end} =>`)
 	assert.Contains(t, string(learned.Dialect), `client: '{json}{"do":1,"id":{uid},"x":{x},"y":{y}}{end}'`)
+}
+
+// The client says each key's press and release in a numbered queue, along with the event before it.
+func TestKeysInAQueueOfEvents(t *testing.T) {
+	queues := map[int][]string{}
+	w := world{keys: true, size: 40, connect: greetByDatagram, frame: func(p *avatar) {
+		if p.key == p.was {
+			return
+		}
+		kind, key := "down", p.key
+		if key < 0 {
+			kind, key = "up", p.was
+		}
+		queue := append(queues[p.id], fmt.Sprintf(`{"type":%q,"key":"%c","n":%d}`, kind, "adws"[key], len(queues[p.id])))
+		queues[p.id] = queue
+		p.send(text(`{"events":[%s]}`, strings.Join(queue[max(0, len(queue)-2):], ",")))
+	}, tick: toAll((*avatar).sentTo, func(players []*avatar) []byte { return append([]byte("ALL "), joinEach(players, " ", position)...) })}
+	learned, _ := learnFrom(t, w.capture(), capture.LearnConfig{})
+	for _, want := range []string{`[{repeat}{"type":"{type}","key":"{key}","n":{seq}}{end}]`, `values: {type: "up", key: "a"}}`, "once: true"} {
+		assert.Contains(t, string(learned.Dialect), want)
+	}
+	assert.Equal(t, learned.Messages, learned.Decoded)
+}
+
+func TestPositionsThatFollowKeysGoToThePlayerAndLessOftenToAll(t *testing.T) {
+	entry := func(p *avatar) []byte { return text(`{"id":%d,"x":%.2f,"y":%.2f}`, p.id, p.x, p.z) }
+	w := world{keys: true, connect: greetByDatagram, frame: func(p *avatar) {
+		p.send(text("KEY|%c", "-adws"[p.key+1]))
+		p.sentTo(entry(p))
+		if p.age%3 == 0 {
+			p.sentTo(text(`{"all":[%s]}`, joinEach(p.players, ",", entry)))
+		}
+	}}
+	learned, _ := learnFrom(t, w.capture(), capture.LearnConfig{})
+	assert.Contains(t, string(learned.Dialect), `{"all":[{repeat}{"id":{uid},"x":{x},"y":{y}}{end}]}`)
+	assert.Equal(t, capture.Yes, learned.Movement.Verdict, "%s", learned.Dialect)
+}
+
+func TestAnAngleThatIsPassedOnIsNotClaimedForThePosition(t *testing.T) {
+	w := world{connect: greetByDatagram, frame: func(p *avatar) {
+		angle := 180 + 90*math.Sin(float64(p.age)/9+float64(p.id))
+		p.send(text("R:%.0f", angle))
+		for _, hearer := range p.players {
+			hearer.sentTo(text("R:%d=%.0f", p.id, angle))
+			hearer.sentTo(position(p))
+		}
+	}}
+	learned, _ := learnFrom(t, w.capture(), capture.LearnConfig{})
+	assert.NotEqual(t, capture.Yes, learned.Movement.Verdict, "%s", learned.Dialect)
+	assert.Contains(t, strings.Join(learned.Checks, "\n"), "{x} may be an angle")
 }

@@ -17,6 +17,8 @@ type Movement struct {
 	Echoes []Echo
 	// Unheard says that no client is told where its own steps have led it.
 	Unheard bool
+	// mayBeAngle says that the Position is one number, and that the server has players move in more.
+	mayBeAngle bool
 }
 
 // Echo is a position in one of the server's tables.
@@ -56,7 +58,10 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 		m := newMotion(l.Outer(), l.Outer().ByClient(), counters)
 		for _, v := range m.vectors() {
 			guess := Movement{Axes: m.axesOf(v), Position: v}
-			guess.Echoes = findEchoes(v, guess.Axes, heard)
+			// Players' ids repeat a small number by chance.
+			guess.Echoes = slices.DeleteFunc(findEchoes(v, guess.Axes, heard), func(e Echo) bool {
+				return len(v) == 1 && e.Position[0] == e.id && e.id.Distinct <= len(m.series)
+			})
 			switch {
 			case len(guess.Echoes) == 0 || !m.wanders(v):
 				unheard = append(unheard, guess)
@@ -74,10 +79,19 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 	// One number that is passed on, such as the frame of an animation, explains less than keys that move a player over the ground.
 	// A place that the player only walks towards is no position, though the server passes it on.
 	reported := !tally.All(passedOn, func(m Movement) bool { return len(m.Position) == 1 })
-	if keys, found := findKeys(sent, heard, counters, reported); found && reported && keys.standsBeside(passedOn[0]) {
+	keys, found := findKeys(sent, heard, counters, reported)
+	if found {
+		keys.Echoes = withBroadcasts(keys, heard)
+	}
+	if found && reported && keys.standsBeside(passedOn[0]) {
 		guesses = slices.Insert(guesses, 0, keys)
 	} else if found {
-		guesses = append(slices.DeleteFunc(guesses, func(m Movement) bool { return len(m.Position) == 1 && len(keys.Keys.Pairs) != 1 }), keys)
+		guesses = append(slices.DeleteFunc(guesses, func(m Movement) bool {
+			return len(m.Position) == 1 && (len(keys.Keys.Pairs) != 1 || m.isBesidePositions(heard))
+		}), keys)
+	}
+	for i := range guesses {
+		guesses[i].mayBeAngle = guesses[i].isBesidePositions(heard)
 	}
 	for _, guess := range unheard {
 		if len(guess.Echoes) == 0 {
@@ -94,6 +108,30 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 		still.Axes = newMotion(e.Position.Table(), e.Tracks, nil).axesOf(e.Position)
 	}
 	return append(tally.First(guesses, maxGuesses-1), still)
+}
+
+// withBroadcasts returns the server's positions in a game of keys. If those that follow the keys go only to the player
+// itself, the ones that repeat them to the others come first.
+func withBroadcasts(m Movement, heard []tracks) []Echo {
+	own := m.Echoes[0]
+	if own.Position.Table().IsList() || own.id != nil && own.id.PerClient() == nil {
+		return m.Echoes
+	}
+	others := tally.Filter(heard, func(t tracks) bool { return t.table.Layout != own.Position[0].Layout() })
+	return append(tally.Filter(findEchoes(own.Position, m.Axes, others), Echo.reachesOthers), m.Echoes...)
+}
+
+// isBesidePositions reports whether clients report one number, while another message of the server's has the same players
+// move over the ground. The number is then likely an angle.
+func (m Movement) isBesidePositions(heard []tracks) bool {
+	if len(m.Position) != 1 || len(m.Echoes) == 0 || m.Echoes[0].id == nil {
+		return false
+	}
+	e := m.Echoes[0]
+	return slices.ContainsFunc(heard, func(t tracks) bool {
+		samePlayers := t.id != nil && t.id.Distinct > 1 && t.id.Distinct == e.id.Distinct && t.id.Low == e.id.Low && t.id.High == e.id.High
+		return samePlayers && t.table != e.Position.Table() && slices.ContainsFunc(t.motion().vectors(), func(v Vector) bool { return len(v) > 1 })
+	})
 }
 
 // standsBeside reports whether the server's positions are other columns of the table in which another reading has them.
@@ -161,6 +199,10 @@ func (r *Roles) nameMovement(sent []*model.Layout) {
 		if c != nil { // a step over the ground needs no height
 			r.Fields.Call(c, "d"+"xyz"[i:i+1], "the step since the last: their running sum is the server's position")
 		}
+	}
+	if r.mayBeAngle {
+		r.note(model.MovementDoubt, "{x} may be an angle, since another message of the server's has the same players move over the ground. "+
+			`If so, name that one UPDATE, and list what clients press under "keys".`)
 	}
 	if r.Step != nil && r.Position == nil && r.Unheard {
 		r.note(model.MovementDoubt, "Clients send steps, and the server never tells one where they have led it, so propagation is not measured. "+

@@ -26,6 +26,8 @@ type builder struct {
 	layout     *model.Layout
 	tags       []string
 	fromClient bool
+	// queue is the path of an array that has one element in each message, whose values count as the message's own.
+	queue string
 	// spelled writes text with doubled braces and with spaces, in place of a JSON template.
 	spelled      bool
 	comma, colon string
@@ -41,9 +43,11 @@ type place struct {
 }
 
 func (v vocabulary) build(c cluster, asSpelled bool) *model.Layout {
+	var queue string
+	c.documents, queue = unqueue(c.documents)
 	first, some := c.documents[0], tally.Sample(c.documents, 100)
 	l := model.NewLayout(model.JSON, tally.Map(c.documents, func(d *document) *model.Message { return d.Message }))
-	b := &builder{vocabulary: v, layout: l, tags: c.tags, fromClient: first.From == model.FromClient, comma: ",", colon: ":"}
+	b := &builder{vocabulary: v, layout: l, tags: c.tags, queue: queue, fromClient: first.From == model.FromClient, comma: ",", colon: ":"}
 	spaced := tally.Share(some, func(d *document) bool { return strings.Contains(d.Text, `": `) || strings.Contains(d.Text, `", "`) }) > 0.9
 	isPlain := tally.All(some, func(d *document) bool { return !strings.ContainsAny(d.root.text, "\n\\") })
 	if b.fromClient && spaced && isPlain && (asSpelled || signed.MatchString(first.Text)) {
@@ -227,6 +231,14 @@ func (b *builder) listIn(p place) (head, period int) {
 
 // array writes the elements that all have, and a list of the rest if they are alike. It reports whether it could.
 func (b *builder) array(p place, complete bool) bool {
+	if p.path == b.queue && b.queue != "" {
+		b.write("[")
+		b.layout.Write("{repeat"+strings.Repeat(" sep="+b.comma, tally.One(b.spelled))+"}", "")
+		b.value(p.child("0", "", func(n *node) *node { return &n.items[0] }))
+		b.layout.Write("{end}", "")
+		b.write("]")
+		return true
+	}
 	head, period := b.listIn(p)
 	if p.table.IsList() && period > 0 || period == 0 && head == 0 || !complete && !b.mayLack(period > 0) && (head > 0 || len(p.present()) < len(p.nodes)) {
 		return false
