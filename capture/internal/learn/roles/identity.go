@@ -160,7 +160,7 @@ func (r *Roles) identityIn(e Echo, said []*model.Layout) (best *model.Column, va
 			v.Giver = findGiver(v, said, r.Variables)
 		}
 		hinted := model.IdentityKey.MatchString(c.Key)
-		score := r.evidence(v) + 2*tally.One(c == e.id || hinted) + 2*tally.One(!c.Constant()) + tally.One(len(v.Columns) > 0) +
+		score := r.evidence(v) + 2*tally.One(c == e.id || hinted) + tally.One(hinted) + 2*tally.One(!c.Constant()) + tally.One(len(v.Columns) > 0) +
 			8*tally.One(len(v.Columns) > 0 && len(v.Values) > 1 || v.Giver != nil) + 4*tally.One(v.Giver != nil && len(v.Values) > 1)
 		switch {
 		case c.Constant() && v.weak() && c.Index > e.Position[0].Index && !hinted:
@@ -172,10 +172,11 @@ func (r *Roles) identityIn(e Echo, said []*model.Layout) (best *model.Column, va
 }
 
 func (r *Roles) nameIdentity(layouts []*model.Layout) {
+	const maxName = 32 // bytes, after which bots cut theirs
 	v, name, why := r.Identity, "uid", "the player's identity, which the client picks"
 	if v.Giver != nil {
 		why = "the player's identity, which the server assigns"
-	} else if !v.Columns[0].Numeric && !uuidPattern.MatchString(v.Example()) {
+	} else if !v.Columns[0].Numeric && !uuidPattern.MatchString(v.Example()) && len(v.Example()) <= maxName {
 		name = "name"
 	}
 	for c, field := range r.Fields {

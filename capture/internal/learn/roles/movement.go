@@ -124,12 +124,14 @@ func withBroadcasts(m Movement, heard []tracks) []Echo {
 // isBesidePositions reports whether clients report one number, while another message of the server's has the same players
 // move over the ground. The number is then likely an angle.
 func (m Movement) isBesidePositions(heard []tracks) bool {
-	if len(m.Position) != 1 || len(m.Echoes) == 0 || m.Echoes[0].id == nil {
+	if len(m.Position) != 1 || len(m.Echoes) == 0 {
 		return false
 	}
 	e := m.Echoes[0]
 	return slices.ContainsFunc(heard, func(t tracks) bool {
-		samePlayers := t.id != nil && t.id.Distinct > 1 && t.id.Distinct == e.id.Distinct && t.id.Low == e.id.Low && t.id.High == e.id.High
+		samePlayers := t.id != nil && t.id.Distinct > 1 && slices.ContainsFunc(e.Position.Table().Data(), func(id *model.Column) bool {
+			return id.Distinct == t.id.Distinct && id.Low == t.id.Low && id.High == t.id.High
+		})
 		return samePlayers && t.table != e.Position.Table() && slices.ContainsFunc(t.motion().vectors(), func(v Vector) bool { return len(v) > 1 })
 	})
 }
