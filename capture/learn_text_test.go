@@ -95,7 +95,7 @@ var textGames = map[string]textGame{
 	"Python's dict of dicts": {
 		hello: "<name>", greeting: "<id>", update: "{'x': <x>, 'y': <y>, 'alive': <True>, 'item': <None>}",
 		list: "{<all>}", entry: "<id>: {'x': <x>, 'y': <y>, 'alive': <True>, 'item': <None>, 'name': '<name>', 'color': (<rgb>)}", sep: ", ", frame: bare,
-		want: []string{`{repeat}"{uid}":{"x":{x},"y":{y},`},
+		want: []string{`{repeat}"{uid}":{"x":{x},"y":{y},`, `{{'x': {x}, 'y': {y}, 'alive': {alive_2}, 'item': 'sword'}}`},
 	},
 	"Python's dict, with tuples for keys": {
 		update: "[<X>, <Y>]",

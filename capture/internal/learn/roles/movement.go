@@ -246,15 +246,32 @@ func (r *Roles) Near(l *model.Layout) Vector {
 			return false
 		}
 	}
+	// Clients may send the layout for a while in the place of UPDATE. Only the last of those is near the next report.
+	var lasts []int
+	for _, rows := range t.ByClient() {
+		for i, row := range rows {
+			if i+1 == len(rows) && len(rows) < 10 || i+1 < len(rows) && reportsBetween(reports, t.Rows[row], t.Rows[rows[i+1]]) {
+				lasts = append(lasts, row)
+			}
+		}
+	}
 	data := tally.First(t.Data(), maxColumns)
 	for i := 0; i+size <= len(data) && size > 1; i++ {
 		run := Vector(data[i : i+size])
 		usable := tally.All(run, func(c *model.Column) bool {
 			return c.Numeric && r.Fields.Free(c) && (c.Key == "" || model.AxisKey.MatchString(c.Key)) && c.Type == run[0].Type
 		})
-		if usable && (run[0].High > 9 || !run[0].Whole) && tally.Share(tally.Sample(t.Indexes(), 40), isNear(run)) > 0.8 {
+		if usable && (run[0].High > 9 || !run[0].Whole) && tally.Share(tally.Sample(lasts, 40), isNear(run)) > 0.8 {
 			return run
 		}
 	}
 	return nil
+}
+
+// reportsBetween reports whether the client that sent two messages has a row of a table between them.
+func reportsBetween(t *model.Table, first, second *model.Message) bool {
+	const searched = 500
+	_, start := rowsBefore(t, first, 0)
+	_, end := rowsBefore(t, second, 0)
+	return slices.ContainsFunc(tally.First(t.Rows[start:end], searched), func(m *model.Message) bool { return m.Client == first.Client })
 }
