@@ -229,9 +229,10 @@ func TestALearnedLoginAndLobbyWorkOnALiveServer(t *testing.T) {
 	t.Parallel()
 	w := world{together: true, tick: func(all []*avatar) {
 		for _, p := range all {
-			if p.ticks == 20+p.index {
+			switch p.ticks {
+			case 20 + p.index:
 				p.send(text("READY|%x", p.token()))
-			} else if p.ticks == 24 {
+			case 24:
 				p.sentTo(text("GO"))
 			}
 		}

@@ -51,7 +51,7 @@ func (t *turnTaker) write(now time.Duration, next turn) {
 	if !isApart {
 		return
 	}
-	t.client.Flush(now)
+	t.Flush(now)
 	t.awaiting, t.early, t.sentAt, t.freeAt = t.dialer.TakesTurns && !next.route.Unanswered, t.status.Connecting, now, now+readTime
 }
 

@@ -53,8 +53,8 @@ func (s *Script) findRounds(h handshake, hostSteps []Step) {
 		}
 	}
 	var hostRest, guestRest []Step
-	s.HostEnters, hostRest = s.Lobby.cut(hostSteps, late)
-	s.GuestEnters, guestRest = s.Lobby.cut(guestSteps, late)
+	s.HostEnters, hostRest = s.cut(hostSteps, late)
+	s.GuestEnters, guestRest = s.cut(guestSteps, late)
 	for _, step := range guestRest {
 		s.Rounds = append(s.Rounds, Round{step, sends(hostRest, step.Send), true})
 	}
