@@ -235,7 +235,9 @@ func TestPlayersWithNoSocketAreToldApartByNameAndNotByHeight(t *testing.T) {
 }
 
 func TestAPlayerIsCreatedWithTheFieldsOfAnUpdate(t *testing.T) {
-	update := func(p *avatar) []byte { return text(`{"do":%d,"id":%d,"x":%.2f,"y":%.2f}`, min(p.age, 1), p.id, p.x, p.z) }
+	update := func(p *avatar) []byte {
+		return text(`{"do":%d,"id":%d,"x":%.2f,"y":%.2f}`, min(p.age, 1), p.id, p.x, p.z)
+	}
 	learned, dialect := learnFrom(t, relayed(update).capture(), capture.LearnConfig{})
 	assert.Contains(t, strings.Join(script(dialect), "\n"), `join {json}{"do":0,"id":{uid},"x":{x},"y":{y}}{end} =>`)
 	assert.Contains(t, string(learned.Dialect), `client: '{json}{"do":1,"id":{uid},"x":{x},"y":{y}}{end}'`)
@@ -252,8 +254,8 @@ func TestKeysInAQueueOfEvents(t *testing.T) {
 		if key < 0 {
 			kind, key = "up", p.was
 		}
-		queue := append(queues[p.id], fmt.Sprintf(`{"type":%q,"key":"%c","n":%d}`, kind, "adws"[key], len(queues[p.id])))
-		queues[p.id] = queue
+		queues[p.id] = append(queues[p.id], fmt.Sprintf(`{"type":%q,"key":"%c","n":%d}`, kind, "adws"[key], len(queues[p.id])))
+		queue := queues[p.id]
 		p.send(text(`{"events":[%s]}`, strings.Join(queue[max(0, len(queue)-2):], ",")))
 	}, tick: toAll((*avatar).sentTo, func(players []*avatar) []byte { return append([]byte("ALL "), joinEach(players, " ", position)...) })}
 	learned, _ := learnFrom(t, w.capture(), capture.LearnConfig{})

@@ -62,8 +62,8 @@ func (ln *line) joined(isPhrase func(string) bool) *line {
 	}
 	out := *ln
 	out.cells, out.seps = nil, nil
-	for start, end := 0, 0; start < len(ln.cells); start = end {
-		end = start + 1
+	for start := 0; start < len(ln.cells); {
+		end := start + 1
 		for end < len(ln.cells) && ln.seps[end] == " " && !ln.cells[end].Numeric && !ln.cells[start].Numeric {
 			end++
 		}
@@ -74,6 +74,7 @@ func (ln *line) joined(isPhrase func(string) bool) *line {
 			}
 		}
 		out.cells, out.seps = append(out.cells, run...), append(out.seps, seps...)
+		start = end
 	}
 	if len(out.cells) == len(ln.cells) {
 		return ln
