@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/tally"
@@ -64,8 +65,14 @@ func markZeroTags(layouts []*model.Layout) {
 		return c != nil && c.Type == "u8" && c.Constant() && c.Low == 0
 	}
 	for _, l := range tally.Filter(layouts, startsWithZero) {
-		if slices.ContainsFunc(model.Side(layouts, l.From()), func(o *model.Layout) bool { return startsWithZero(o) && o.Parts[0].Column.Tag }) {
-			l.Parts[0].Column.Tag, l.Parts[0].Column.Literal = true, "00"
+		twin := tally.Find(model.Side(layouts, l.From()), func(o *model.Layout) bool { return o != l && startsWithZero(o) && o.Parts[0].Column.Tag })
+		if twin == nil {
+			continue
+		}
+		l.Parts[0].Column.Tag, l.Parts[0].Column.Literal = true, "00"
+		// The two now have one tag, so the zeros that end the other must tell it apart.
+		if last := twin.Columns()[len(twin.Columns())-1]; last.Table == twin.Outer() && last.Type == "i64" && last.Constant() && last.Low == 0 {
+			last.Literal = strings.TrimSpace(strings.Repeat("00 ", 8))
 		}
 	}
 }
