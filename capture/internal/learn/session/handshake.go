@@ -110,6 +110,9 @@ func (h handshake) stepsOf(client int, keep func(*model.Layout) bool, connected 
 			// What each client says once, as it starts to play, is part of joining too.
 			once := len(l.Messages) == len(l.ByClient()) && !h.isLast(l) && h.playsAt(m) && m.At.Sub(h.starts[client].At) < replyWindow
 			if keep(l) && (!h.playsAt(m) || once && (len(h.joiners) > 1 || pending)) {
+				if last == 0 && steps[0].Expect == nil && sends(h.routine, steps[0].Send) {
+					steps = nil // that was a heartbeat which came first by chance, and this is what asks
+				}
 				before := tally.Count(l.Messages, func(m *model.Message) bool { return !h.playsAt(m) })
 				steps = append(steps, Step{Send: l, Retries: before > len(l.ByClient()) && !connected})
 			}
