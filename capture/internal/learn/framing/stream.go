@@ -163,15 +163,37 @@ func lengthsInDigits(streams []*stream) (lengths []length) {
 	return lengths
 }
 
-// staysInStep reports whether most streams end where a message does.
+// staysInStep reports whether most streams start in step, and end where a message does.
 func (l length) staysInStep(streams []*stream) bool {
-	return tally.Share(streams, func(s *stream) bool {
+	return tally.Share(streams, l.drifts) < 0.4 && tally.Share(streams, func(s *stream) bool {
 		at := 0
 		for size := 1; size > 0 && at < len(s.data); at += size {
 			size, _ = l.size(s.data[at:])
 		}
 		return at == len(s.data)
 	}) > 0.6
+}
+
+// drifts reports whether one of a stream's first segments is short, and yet holds the end of one message and a part of the next one's body.
+// The tag of the commonest message passes for its length, and falls into step with it by chance, but not with the handshake.
+func (l length) drifts(s *stream) bool {
+	const searched, fullSegment = 8, 500
+	start, end, header := 0, 0, 0 // of the message in hand
+	for i, segmentEnd := range tally.First(s.ends, searched) {
+		for end < segmentEnd {
+			var size int
+			size, header = l.size(s.data[end:])
+			if size == 0 {
+				return false
+			}
+			start, end = end, end+size
+		}
+		size := len(s.packets[i].Payload)
+		if size < fullSegment && start > segmentEnd-size && start+header < segmentEnd && segmentEnd < end {
+			return true
+		}
+	}
+	return false
 }
 
 // readStream cuts TCP at a length, if one fits. A length that is no plain prefix stays in the message, for its template to say.
