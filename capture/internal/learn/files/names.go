@@ -49,6 +49,7 @@ func nameAll(in Input) names {
 		n.notes = append(n.notes, model.Note{Text: fmt.Sprintf("Of the file's enums, %s named the tags.", strings.Join(used, " and "))})
 	}
 	n.nameMessages(in, tags)
+	n.partTokens(in)
 	n.nameFields(in.Layouts.All)
 	return n
 }
@@ -141,6 +142,31 @@ func (n names) freeName(l *model.Layout, name, role string) string {
 		}
 		if free && sharers < maxVariants {
 			return candidate
+		}
+	}
+}
+
+// partTokens keeps a value that bots take from the dialect to binary fields of one type, since it may not fit another.
+// The columns of another type get names of their own.
+func (n names) partTokens(in Input) {
+	types, parted := map[string]string{}, map[[2]string]string{}
+	for _, l := range slices.Concat(model.Side(in.Layouts.All, model.FromClient), model.Side(in.Layouts.All, model.FromServer)) {
+		for _, c := range l.Columns() {
+			field := n.fields[c]
+			isToken := slices.ContainsFunc(in.Roles.Variables, func(v *roles.Variable) bool { return v.Name == field.Name && v.IsOwnToken() })
+			if !isToken && !field.Secret {
+				continue
+			}
+			kind := c.Type
+			if strings.HasPrefix(kind, "text") || kind == "" {
+				kind = "text"
+			}
+			types[field.Name] = cmp.Or(types[field.Name], kind)
+			if key := [2]string{field.Name, kind}; kind != types[field.Name] {
+				parted[key] = cmp.Or(parted[key], fmt.Sprint(field.Name, "_", len(parted)+2))
+				field.Name = parted[key]
+				n.fields[c] = field
+			}
 		}
 	}
 }

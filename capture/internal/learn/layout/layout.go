@@ -36,6 +36,7 @@ func Find(messages []*model.Message, asSpelled bool) Layouts {
 	texts := text.Layouts(of(model.Text), kindOf)
 	out := Layouts{AnyOrder: texts.AnyOrder, Notes: texts.Notes}
 	out.All, out.BigEndian = binary.Layouts(of(model.Binary), kindOf)
+	out.Notes = append(noteSerialiser(out.All), out.Notes...)
 	for _, l := range append(texts.Layouts, json.Layouts(of(model.JSON), kindOf, asSpelled, texts.Names)...) {
 		if m := l.Messages[0]; m.Padded {
 			l.Parts = slices.Insert(l.Parts, 0, model.Part{Template: fmt.Sprintf("{%s len=%d}", l.Format, len(m.Data))})

@@ -47,14 +47,42 @@ func judgeJoin(d *codec.Dialect, games []*game) model.Answer {
 		if at := missedID(m, games); at >= 0 {
 			return answer(model.No, "each client has its id in byte %d of %s, and bots do not", at, m.Name)
 		}
+		if at := missedGreeting(m, games); at >= 0 {
+			return answer(model.NotShown, "each client has a number from the server's first message in byte %d of %s, and bots do not", at, m.Name)
+		}
 	}
 	return answer(model.Yes, "%d of %d did, on the server's answers in the capture", len(games), len(games))
 }
 
+// steadySenders returns the games in which the client often sent a binary message, and its bot sent it too.
+func steadySenders(m *codec.Message, games []*game) []*game {
+	const minMessages = 10
+	return tally.Filter(games, func(g *game) bool { return g.real.counts[m.Index] >= minMessages && g.own.steady[m] != nil })
+}
+
+// missedGreeting returns the place of a byte in a binary message that each client took from its greeting, while all bots send one value, or -1.
+// That is an id which the layouts took for a part of another number.
+func missedGreeting(m *codec.Message, games []*game) int {
+	const searched = 16
+	senders := steadySenders(m, games)
+	for at := 0; len(senders) > 1 && at < len(senders[0].real.steady[m]); at++ {
+		byteOf := func(s side) int { return append(slices.Clone(s.steady[m][min(at, len(s.steady[m])):]), -1)[0] }
+		personal := len(tally.Partition(senders, func(g *game) int { return byteOf(g.real) })) == len(senders)
+		if !personal || !tally.All(senders, func(g *game) bool { return byteOf(g.own) >= 0 && byteOf(g.own) == byteOf(senders[0].own) }) {
+			continue
+		}
+		for given := range searched {
+			if tally.All(senders, func(g *game) bool { return given < len(g.greeting) && int(g.greeting[given]) == byteOf(g.real) }) {
+				return at
+			}
+		}
+	}
+	return -1
+}
+
 // missedID returns the place of a byte that is each client's id in a binary message, and is not its bot's, or -1.
 func missedID(m *codec.Message, games []*game) int {
-	const minMessages = 10
-	senders := tally.Filter(games, func(g *game) bool { return g.real.counts[m.Index] >= minMessages && g.own.steady[m] != nil })
+	senders := steadySenders(m, games)
 	has := func(s side, at int, g *game) bool {
 		id, err := strconv.Atoi(g.Given["uid"])
 		return err == nil && at < len(s.steady[m]) && s.steady[m][at] == id&0xff

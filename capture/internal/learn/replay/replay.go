@@ -101,6 +101,8 @@ type game struct {
 	now    time.Time
 	length time.Duration
 	joined bool
+	// greeting is the server's first message, if that came before the client had said much.
+	greeting []byte
 	// real and own count what the client sent, and what the bot did.
 	real, own side
 	saw       []sighting
@@ -192,6 +194,9 @@ func play(in Input, index int, p Player, messages []*model.Message) (*game, erro
 	send := func(data []byte) { g.own.add(g.now, data, p.Given) }
 	g.bot = group.NewClient(bot.Options{Index: index, Seed: uint64(index), Name: p.Chosen["name"], Values: p.Chosen, SendSecond: send, Behaviour: patrol, Meter: g})
 	g.bot.SetAddress(p.Address)
+	if first := tally.Find(tally.First(messages, 3), func(m *model.Message) bool { return m.From == model.FromServer }); first != nil {
+		g.greeting = first.Data
+	}
 	var tick time.Duration
 	for _, m := range messages {
 		now := m.At.Sub(start)

@@ -13,6 +13,10 @@ import (
 func (r *Roles) evidence(v *Variable) int {
 	score := 3*tally.One(len(v.Values) > 1) + 3*tally.One(v.hinted(model.IdentityKey)) + 3*tally.One(v.Giver != nil) +
 		2*tally.One(model.IsCode(v.Example())) + 2*tally.One(len(v.Columns) > 1)
+	// A greeting is surer than news of each player, which also tells a client the colour that it was given.
+	if v.Giver != nil && len(v.Values) > 1 && len(v.Giver.Layout().Messages) == len(v.Giver.Layout().ByClient()) {
+		score += 3
+	}
 	for _, c := range v.Columns {
 		if moves := slices.Concat(r.Position, r.Step); c.Layout() == r.Update() {
 			score += 2*tally.One(c.Index < moves[0].Index) + tally.One(c.Numeric && leads(c))
@@ -105,6 +109,9 @@ func (r *Roles) withoutIdentity(id *model.Column, why, remedy string) {
 	}
 	switch {
 	case len(r.Position) > 1:
+		if id != nil {
+			r.note(model.NoDoubt, "%s, so bots are told apart by their positions, and not by {player}. That needs the server to pass positions on unchanged. %s", why, remedy)
+		}
 		for _, e := range r.Echoes {
 			field := r.Fields[e.Position[0]]
 			field.Why += "; bots are told apart by it"

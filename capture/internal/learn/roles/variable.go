@@ -1,6 +1,8 @@
 package roles
 
 import (
+	"bytes"
+	"encoding/binary"
 	"maps"
 	"math"
 	"regexp"
@@ -174,7 +176,7 @@ func (r *Roles) nameVariables(layouts []*model.Layout) {
 		case v.Giver != nil && (len(v.Values) > 1 || model.IsCode(v.Example()) || len(v.Example()) >= 8):
 			tokens++
 			r.nameVariable(v, layouts, model.Numbered("token", tokens), "the server gives it, and the client sends it back")
-		case r.isTarget(v):
+		case r.isTarget(v), r.isShown(c):
 		case !r.named("name") && r.isName(v, layouts):
 			r.nameVariable(v, layouts, "name", "the player's name; each bot has its own")
 		case r.isAlias(v):
@@ -197,6 +199,19 @@ func (r *Roles) isAlias(v *Variable) bool {
 	name := tally.Find(r.Variables, func(o *Variable) bool { return o.Name == "name" })
 	return name != nil && !slices.ContainsFunc(v.Columns, func(c *model.Column) bool { return r.Fields.Has(c.Layout(), "name") }) &&
 		tally.Share(slices.Collect(maps.Keys(v.Values)), func(client int) bool { return v.Values[client] == name.Values[client] }) > 0.5
+}
+
+// isShown reports whether a binary number of the client's stands beside its position in a list of all players, as a colour does.
+// The list may cut its bytes in another way.
+func (r *Roles) isShown(c *model.Column) bool {
+	if c.Type != "i32" && c.Type != "u32" || len(r.Echoes) == 0 || !r.Echoes[0].Position.Table().IsList() {
+		return false
+	}
+	said := r.Echoes[0].Position[0].Layout().Messages
+	value := uint32(int64(c.At(len(c.Values) - 1)))
+	return tally.Share(tally.Sample(said, 50), func(m *model.Message) bool {
+		return bytes.Contains(m.Data, binary.LittleEndian.AppendUint32(nil, value)) || bytes.Contains(m.Data, binary.BigEndian.AppendUint32(nil, value))
+	}) > 0.2
 }
 
 // isTarget reports whether each client's value is another's id, as in a game of two.

@@ -71,7 +71,13 @@ func (p profile) likeness(start, stride, count int, strictness float64) float64 
 
 // changes reports whether any byte between two places does.
 func (p profile) changes(from, to int) bool {
-	return slices.ContainsFunc(p[min(from, len(p)):min(to, len(p))], func(b behaviour) bool { return b.changes > 0 })
+	return p.changesMore(from, to, 0)
+}
+
+// changesMore reports whether any byte between two places changes in more than a share of the rows.
+func (p profile) changesMore(from, to int, share float64) bool {
+	limit := math.Cbrt(share)
+	return slices.ContainsFunc(p[min(from, len(p)):min(to, len(p))], func(b behaviour) bool { return b.changes > limit })
 }
 
 // strideOf returns the size at which the entries that follow each count are most alike, or 0.
@@ -127,10 +133,12 @@ func (s *segmenter) slots() (head, stride, count int) {
 	}
 	before := tally.Map(clients, func(rows []int) profile { return profileOf(s.rows, s.table.Rows, all[:rows[0]*3/4]) })
 	late, maxLikeness := profileOf(s.rows, s.table.Rows, all[clients[len(clients)-1][0]:]), 0.0
+	lateRows, shortest := tally.Sample(s.rows[clients[len(clients)-1][0]:], 50), s.shortest()
 	fillInTurn := func(start, size int) bool {
 		for i := 1; i < len(clients); i++ {
 			at := start + i*size
-			if before[i].changes(at, start+len(clients)*size) || !late.changes(at, at+size) {
+			// A host who stands still may move up a place as others join.
+			if before[i].changesMore(at, start+len(clients)*size, 0.025) || !late.changes(at, at+size) {
 				return false
 			}
 		}
@@ -140,8 +148,14 @@ func (s *segmenter) slots() (head, stride, count int) {
 	}
 	for size := minEntry + 1; size <= maxEntry; size++ {
 		for start := s.minHead(); start <= maxTagOffset && start+len(clients)*size <= len(late); start++ {
-			// Unless something follows them, the slots end where the message does.
-			likeness := late.likeness(start, size, len(clients), lenient) * (1 + 0.5*float64(tally.One((s.shortest()-start)%size == 0)))
+			likeness := late.likeness(start, size, len(clients), lenient)
+			// Entries are as alike from any place in them. Most start with an id, and unless a count follows, they end where the message does.
+			if likeness > 0 && start+s.taken > 0 && s.startWithIDs(lateRows, start, size, len(clients)) {
+				likeness *= 2
+			}
+			if (shortest-start)%size == 0 {
+				likeness *= 1.5
+			}
 			if likeness > maxLikeness && fillInTurn(start, size) {
 				head, stride, maxLikeness = start, size, likeness
 			}
@@ -154,10 +168,24 @@ func (s *segmenter) slots() (head, stride, count int) {
 	count = len(clients)
 	first := s.rows[0]
 	for head+(count+1)*stride <= s.shortest() && !before[1].changes(head+count*stride, head+(count+1)*stride) &&
-		differences(first[head+count*stride:][:stride], first[head+stride:][:stride]) <= 2 {
+		differences(first[head+count*stride:][:stride], first[head+(len(clients)-1)*stride:][:stride]) <= 2 {
 		count++
 	}
 	return head, stride, count
+}
+
+// startWithIDs reports whether some entries mostly start with whole numbers that follow each other, in any order and with one gap at most.
+func (s *segmenter) startWithIDs(rows [][]byte, start, stride, count int) bool {
+	return slices.ContainsFunc(s.integers(), func(integer model.Integer) bool {
+		return integer.Size > 0 && tally.Share(rows, func(row []byte) bool {
+			ids := make([]uint64, count)
+			for i := range ids {
+				ids[i], _ = integer.Read(row[start+i*stride:])
+			}
+			slices.Sort(ids)
+			return ids[count-1]-ids[0] <= uint64(count) && ids[count-1] <= 2*model.MaxClients && len(slices.Compact(ids)) == count
+		}) > 0.8
+	})
 }
 
 func differences(a, b []byte) (count int) {

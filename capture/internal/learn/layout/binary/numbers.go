@@ -1,6 +1,7 @@
 package binary
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
 	"math"
@@ -72,6 +73,9 @@ func (s *segmenter) numbers(size int) {
 	tags := tally.Map(s.tags, func(tag int) int { return tag - s.taken })
 	fields, cost := s.cut(s.rows, s.table.Rows, min(size, maxStudied), tags)
 	s.cost += cost
+	if len(s.rows) < minCommon {
+		fields = s.zerosAsFloats(fields)
+	}
 	if size > maxStudied {
 		fields = append(fields, number{size: size - maxStudied})
 	}
@@ -195,6 +199,7 @@ func (r *reader) cut(rows [][]byte, messages []*model.Message, size int, tags []
 		for _, n := range numbers {
 			switch {
 			case at+n.size > size || hasTag(n.size) && !r.isTag(n, pairs, at):
+			case n == number{'i', 8} && r.isNarrowID(pairs, at, habits[at:at+n.size]):
 			case r.holdsID(n, pairs, at):
 				extend(n, -mixCost-float64(n.size))
 			default:
@@ -262,6 +267,34 @@ func (r *reader) oddDigits(n number, habits []habit) (count int) {
 		varies = varies || h.kind != constant
 	}
 	return count
+}
+
+// isNarrowID reports whether eight bytes are each player's own small number. The zeros beside it are likely another field,
+// such as the number of the player's first object.
+func (r *reader) isNarrowID(pairs []pair, at int, habits []habit) bool {
+	has := func(kind uint8) bool { return slices.ContainsFunc(habits, func(h habit) bool { return h.kind == kind }) }
+	return has(personal) && !has(changing) && tally.All(pairs, func(p pair) bool { return r.bits(number{'i', 8}, p.row[at:]) <= math.MaxInt32 })
+}
+
+// zerosAsFloats takes a few zeros between two floats for floats. Players start on an axis and unturned, so a rare message can't show them.
+func (s *segmenter) zerosAsFloats(fields []number) (out []number) {
+	const maxZeros = 20
+	float, at, since, zeros := number{'f', 4}, 0, 0, -1
+	for _, n := range fields {
+		switch {
+		case n == float && zeros > 0 && zeros <= maxZeros && zeros%n.size == 0:
+			out = append(out[:since], slices.Repeat([]number{float}, zeros/n.size)...)
+			fallthrough
+		case n == float:
+			since, zeros = len(out)+1, 0
+		case zeros >= 0 && tally.All(s.rows, func(row []byte) bool { return len(bytes.Trim(row[at:at+n.size], "\x00")) == 0 }):
+			zeros += n.size
+		default:
+			zeros = -1
+		}
+		out, at = append(out, n), at+n.size
+	}
+	return out
 }
 
 // isTag reports whether a number is a tag's byte and zeros.
