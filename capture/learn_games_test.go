@@ -172,7 +172,7 @@ var worlds = map[string]struct {
 		`"03 {token:bytes len=8} {seq:i32} {x:i16} {y:i16}"`, `{repeat count=u8}{uid:i16} {x:i16} {y:i16} {update_5:u8}{end}"`,
 	}},
 	"Java's DataOutputStream": {dataOutputStream(true), []string{
-		"transport: tcp", `"00 00 00 01 {name:text len=u16}"`, `"00 00 00 03 {x:f64} {y:f64}"`, `"00 00 00 04 {uid:i32} {x:f64} {y:f64}"`,
+		"transport: {kind: tcp, take_turns: true}", `"00 00 00 01 {name:text len=u16}"`, `"00 00 00 03 {x:f64} {y:f64}"`, `"00 00 00 04 {uid:i32} {x:f64} {y:f64}"`,
 	}},
 	"Java's DataOutputStream, a field at a time": {dataOutputStream(false), []string{`"00 00 00 03 {x:f64} {y:f64}"`, `"00 00 00 04 {uid:i32} {x:f64} {y:f64}"`}},
 	"C structs of one size, with no list": {world{
@@ -425,7 +425,7 @@ var worlds = map[string]struct {
 	"text after four ff, as Quake's": {behind(func(body []byte) []byte { return pack(le, int32(-1), body) }), []string{`"ff ff ff ff {text}POS|{uid}|{x}|{y}|{z}{end}"`}},
 	"text in a buffer that holds what was there before": {behind(func(body []byte) []byte {
 		return append(append(body, 0), "POS|13|-8.26|1.00|-7.65\x00#################"[len(body)+1:]...)
-	}), []string{`server: "POS|{uid}|{x}|{y}|{z}"`, "it leaks other players' data"}},
+	}), []string{`}POS|{uid}|{x}|{y}|{z}{end}"`, "it leaks other players' data"}},
 	"a fall from where players appear": {relayed(func(p *avatar) []byte {
 		return text("POS|%d|%.2f|%.2f|%.2f", p.id, p.x, max(0.5, 30-0.05*float64(p.age*p.age)), p.z)
 	}), []string{"axes: unity", `client: "POS|{uid}|{x}|{y}|{z}"`}},

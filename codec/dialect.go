@@ -124,6 +124,8 @@ type Step struct {
 	// Retries is how often a handshake step is repeated, after Timeout each.
 	Retries int
 	Timeout time.Duration
+	// Pause is how long a handshake waits after a step that expects nothing.
+	Pause time.Duration
 	// Every is the interval of a periodic message.
 	Every time.Duration
 	// DuringJoin starts a periodic message with the handshake, and not after it.

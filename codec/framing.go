@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 
 	"github.com/scrimwire/scrimwire/codec/channel"
@@ -30,15 +29,6 @@ func (f *Framing) Separator() []byte { return f.scanner.dialect.Separator() }
 func (f *Framing) Cut(data []byte) (size int, whole bool) {
 	f.scanner.cursor.Lost = false
 	return f.scanner.reader.Cut(data)
-}
-
-// Broken returns why the bytes of the last Cut are no message, if that also hides where the next one starts.
-// Cut has then returned all of them as whole, and a stream can't go on. Otherwise it returns nil.
-func (f *Framing) Broken() error {
-	if !f.scanner.cursor.Lost {
-		return nil
-	}
-	return errors.New(f.scanner.Err().Error())
 }
 
 // Header implements [channel.Format].

@@ -38,7 +38,7 @@ func (d *Dialect) loadJoin(node *yamlfile.Node) {
 		}
 	}
 	for _, item := range steps(node) {
-		item.Keys("send", "expect", "retries", "timeout", "port", "uid")
+		item.Keys("send", "expect", "retries", "timeout", "pause", "port", "uid")
 		step := d.usualStep(d.named(item.Get("send"), FromClient))
 		step.Expect = d.named(item.Get("expect"), FromServer)
 		if step.Send == nil && step.Expect == nil {
@@ -55,6 +55,12 @@ func (d *Dialect) loadJoin(node *yamlfile.Node) {
 		}
 		if timeout := item.Get("timeout"); timeout.Exists() {
 			step.Timeout = interval(timeout)
+		}
+		if pause := item.Get("pause"); pause.Exists() {
+			step.Pause = interval(pause)
+			if step.Expect != nil {
+				pause.Failf(`pause: a step with "expect" waits for that; give one of the two`)
+			}
 		}
 		step.Port = d.stepPort(item.Get("port"), step)
 		loadOwnUID(item.Get("uid"), &step)

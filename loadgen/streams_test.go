@@ -166,13 +166,15 @@ func TestABotThatIsSentAwayOrNotReadStaysAway(t *testing.T) {
 	}
 }
 
-func TestAStreamThatCannotBeCutEnds(t *testing.T) {
+func TestAMessageThatHidesItsEndDropsNoBot(t *testing.T) {
 	d := dialect(t, "version: 1\ntransport: tcp\nformat: binary\nmessages: {WELCOME: {client: '01', server: '01 {uid:u8}'}}")
 	r := against(t, &lines{misbehave: func(out *outbox, to netip.AddrPort) {
 		connected(out, 0, to)
-		out.send(0, to, "\x01\x07\xee\x01\x08")
+		out.send(0, to, "\xee\x01")
+		out.send(0, to, "\x01\x07")
 	}}, Config{Dialect: d, Bots: 3, Duration: second / 2})
-	assert.Contains(t, asJSON(t, r.Connections.Ended), "the rest of the stream can't be cut into messages")
+	assert.Equal(t, []int64{1, 0}, []int64{r.Bots.Joined, r.Bots.Dropped}, "the mock answers the third bot alone")
+	assert.Contains(t, asJSON(t, r), "ee 01 matches no message of the dialect")
 }
 
 func TestRunningOutOfPortsIsTheSwarmsFault(t *testing.T) {

@@ -19,12 +19,14 @@ const (
 )
 
 // handshake is a session's place in its dialect's join steps. Steps that expect
-// nothing go out together with the next one that does: that is a round.
+// nothing go out together with the next one that does, or that has a pause: that is a round.
 type handshake struct {
 	begun bool
 	// answered is set once any step has had its answer, and gaveUID once an answer has had a uid.
 	answered, gaveUID bool
-	// The round runs from step first to step waiting, whose answer ends it. If
+	// heardInPause is set once the server has spoken during a pause, which does for a handshake that expects nothing.
+	heardInPause bool
+	// The round runs from step first to step waiting, whose answer or pause ends it. If
 	// waiting is past the last step, any message from the server does.
 	first, waiting int
 	retries        int
@@ -63,11 +65,11 @@ func (s *Session) expectsNothing() bool { return s.handshake.waiting == len(s.pl
 func (s *Session) beginRound() {
 	h, steps := &s.handshake, s.plan.dialect.Join
 	h.waiting, h.retries, h.beganAt = h.first, 0, s.Now
-	for h.waiting < len(steps) && steps[h.waiting].Expect == nil {
+	for h.waiting < len(steps) && steps[h.waiting].Expect == nil && steps[h.waiting].Pause == 0 {
 		h.waiting++
 	}
 	s.sendRound()
-	if s.expectsNothing() && h.answered {
+	if s.expectsNothing() && (h.answered || h.heardInPause) {
 		s.finishJoining()
 	}
 }
@@ -98,6 +100,13 @@ func (s *Session) retryRound() {
 		last = round[len(round)-1]
 	}
 	switch {
+	case last.Pause > 0 && s.Conn.Connecting && s.Now-h.beganAt < proto.SessionTimeout: // the request has not left yet
+		h.sentAt = s.Now
+	case last.Pause > 0:
+		if s.Now-h.sentAt >= last.Pause {
+			h.first = h.waiting + 1
+			s.beginRound()
+		}
 	case len(round) > 0 && s.Now-h.sentAt < last.Timeout:
 	case h.retries < last.Retries:
 		h.retries++
@@ -125,6 +134,7 @@ func (s *Session) takeAnswer(m *conn.Message) {
 	}
 	h := &s.handshake
 	step := &s.plan.dialect.Join[h.waiting]
+	h.heardInPause = h.heardInPause || step.Pause > 0
 	if m.Definition != step.Expect || step.UIDField == codec.NoSlot && !s.isMine(m) || !hasOwnUID(step, m) {
 		return
 	}

@@ -134,3 +134,24 @@ join: [{expect: HELLO}, {send: ENTER, expect: ENTER}]`)})
 	r.hear("in")
 	assert.Equal(t, Joined, r.State)
 }
+
+func TestAPauseHoldsTheNextStepBack(t *testing.T) {
+	d, err := codec.Parse(yamlfile.File{Text: []byte(`
+version: 1
+messages:
+  HELLO: {client: hello, server: hi}
+  SPAWN: {client: spawn}
+join: [{send: HELLO, pause: 1s}, {send: SPAWN, pause: 1s}]`)})
+	require.NoError(t, err)
+	r := new(rig)
+	r.Open(NewPlan(d, interval, time.Time{}), r, r, Options{})
+	r.Join()
+	r.hear("hi")
+	r.run(time.Second / 2)
+	assert.Equal(t, []string{"0 hello"}, r.sent)
+	r.run(time.Second)
+	assert.Equal(t, []string{"0 hello", "0 spawn"}, r.sent)
+	assert.False(t, r.Playing())
+	r.run(time.Second)
+	assert.Equal(t, Joined, r.State)
+}

@@ -71,7 +71,7 @@ func Learn(packets []flows.Packet, options Options) ([]*Guess, error) {
 	for _, reading := range readings {
 		plan := session.Find(session.Input{
 			Layouts: layouts.All, Roles: reading, Start: packets[0].Time, Transports: payloads.Transports, Requests: payloads.Requests, GivenPorts: game.Given,
-			Connected: payloads.Transports[0].Opened, Delimited: messages.Delimiter != "" && !messages.ByWrite,
+			Connected: payloads.Transports[0].Opened, ReadsStream: messages.Delimiter != "" && !messages.ByWrite || messages.InPieces,
 		})
 		payloads := payloads.WithFields(func(p *framing.Parameter) string { return plan.FieldOf(p, reading) })
 		found := files.Input{

@@ -12,9 +12,6 @@ import (
 // NewDialer implements [channel.Kind].
 func (k Kind) NewDialer(format channel.Format) channel.Dialer {
 	d := &dialer{rules: k.rules(format), pool: stream.Pool{Keep: stream.DialerKeep}}
-	if f, ok := format.(interface{ Broken() error }); ok && k.Length == None {
-		d.broken = f.Broken
-	}
 	if k.FirstReply != nil {
 		d.patience, d.unasked = k.FirstReply()
 	}
@@ -25,18 +22,9 @@ type dialer struct {
 	rules
 	patience time.Duration
 	unasked  bool
-	// broken says why the last message hides where the next one starts. It is nil if none can.
-	broken   func() error
 	pool     stream.Pool
 	out      []byte // what waits for a flush
 	payloads []channel.Payload
-}
-
-func (d *dialer) lostPlace() error {
-	if err := d.broken(); err != nil {
-		return fmt.Errorf(`the rest of the stream can't be cut into messages, since %w; add that message to the dialect, or give the transport a "length"`, err)
-	}
-	return nil
 }
 
 func (d *dialer) Dial(options channel.Options) channel.Client {
@@ -119,9 +107,6 @@ func (c *client) Receive(now time.Duration, data []byte) ([]channel.Payload, err
 	d.payloads = d.payloads[:0]
 	for {
 		message, rest, err := c.reader.next(now, &d.rules, &d.pool, data)
-		if message != nil && d.broken != nil {
-			err = d.lostPlace()
-		}
 		if message == nil || err != nil {
 			c.status.Err = err
 			return d.payloads, err

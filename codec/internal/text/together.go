@@ -45,6 +45,9 @@ func (r *reader) CutRead(data []byte) int {
 		for _, opening := range r.openings {
 			opens = opens || c == opening[0] && (!isLetter(before) || len(opening) > 2) && bytes.HasPrefix(data[at:], []byte(opening))
 		}
+		if opens && isDigit(c) && (isDigit(before) || before == '.') { // it may be the end of a number
+			opens = r.match(bytes.TrimRight(data[at:], "\r\n\x00"))
+		}
 		if opens {
 			if first := bytes.TrimRight(data[:at], "\r\n\x00"); len(first) > 0 && (r.match(first) || r.matchRespelled(first)) {
 				return at
@@ -56,3 +59,4 @@ func (r *reader) CutRead(data []byte) int {
 }
 
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+func isDigit(c byte) bool  { return c >= '0' && c <= '9' }

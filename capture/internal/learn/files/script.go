@@ -137,6 +137,9 @@ func (d draft) writeJoining(w *writer, indent string, steps []session.Step) {
 		default:
 			w.line("%s%s;", indent, call)
 		}
+		if s.Pause > 0 {
+			w.line("%sawait bot.sleep(%d);", indent, s.Pause.Milliseconds())
+		}
 	}
 }
 

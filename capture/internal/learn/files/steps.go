@@ -116,6 +116,10 @@ func (d draft) writeSteps(w *writer) {
 		if !s.Retries {
 			keys = append(keys, "retries: 0")
 		}
+		if s.Pause > 0 {
+			keys = append(keys, "pause: "+s.Pause.String())
+			why = "   # clients left time before their next message"
+		}
 		if s.Lobby {
 			keys = append(keys, "timeout: 1m")
 			why = "   # clients waited for it before they played"

@@ -35,7 +35,8 @@ func (d draft) template(l *model.Layout, format model.Format) string {
 		switch list := part.List; {
 		case list != nil && l.From() == model.FromServer && !d.matters(list):
 			if list != skipped {
-				fmt.Fprintf(&text, "{%s_list%d}", strings.TrimLeft(cmp.Or(model.Identifier(list.Key), "a"), "0123456789"), slices.Index(l.Tables, list))
+				fmt.Fprintf(&text, "{%s_list%d%s}", strings.TrimLeft(cmp.Or(model.Identifier(list.Key), "a"), "0123456789"), slices.Index(l.Tables, list),
+					strings.Repeat("?", tally.One(list.Key != "" && d.isKnownByTag(l))))
 			}
 			skipped = list
 		case part.Column != nil:
@@ -110,7 +111,18 @@ func (d draft) field(c *model.Column) string {
 	if kind != "" {
 		name += ":" + kind
 	}
-	return "{" + name + strings.Repeat("?", tally.One(c.Optional)) + "}"
+	optional := c.Optional || c.Loose && c.Key != "" && name != "health" && d.Plan.Fields.Free(c) && d.isKnownByTag(c.Layout())
+	return "{" + name + strings.Repeat("?", tally.One(optional)) + "}"
+}
+
+// isKnownByTag reports whether a layout is JSON of the server's that its tag alone tells from the others. Its members
+// with no role may then be missing or null, as they often are in a state of the game that the capture lacks.
+func (d draft) isKnownByTag(l *model.Layout) bool {
+	return l.From() == model.FromServer && l.Format == model.JSON &&
+		slices.ContainsFunc(l.Outer().Columns, func(c *model.Column) bool { return c.Tag && c.Literal != "" }) &&
+		!slices.ContainsFunc(d.Layouts.All, func(o *model.Layout) bool {
+			return o != l && o.From() == l.From() && strings.HasPrefix(o.Tag+"_", l.Tag+"_")
+		})
 }
 
 // kindOf returns the type to write after a field's name, or "" where the name implies it.

@@ -163,14 +163,17 @@ func lengthsInDigits(streams []*stream) (lengths []length) {
 	return lengths
 }
 
-// staysInStep reports whether most streams start in step, and end where a message does.
+// staysInStep reports whether most streams start in step, and end where a message does. Digits seldom read as a length
+// by chance, so with those the capture may also end inside a message.
 func (l length) staysInStep(streams []*stream) bool {
 	return tally.Share(streams, l.drifts) < 0.4 && tally.Share(streams, func(s *stream) bool {
-		at := 0
+		const enough = 10
+		at, messages := 0, 0
 		for size := 1; size > 0 && at < len(s.data); at += size {
 			size, _ = l.size(s.data[at:])
+			messages++
 		}
-		return at == len(s.data)
+		return at == len(s.data) || l.digits != nil && at > len(s.data) && messages > enough
 	}) > 0.6
 }
 

@@ -22,6 +22,8 @@ type handshake struct {
 	bye     *model.Layout
 	// takesTurns says that a greeting which bots did not wait for would pass for the answer to their first message.
 	takesTurns bool
+	// overTCP says that the first connection is plain TCP.
+	overTCP bool
 	// starts holds each client's first message of play.
 	starts map[int]*model.Message
 }
@@ -54,6 +56,7 @@ func (h handshake) gives(l *model.Layout) bool {
 func (t timeline) findHandshake(in Input, routine []Step, p Plan) handshake {
 	const quiet = 300 * time.Millisecond
 	h := handshake{timeline: t, routine: routine, bye: p.Bye, takesTurns: p.TakesTurns, starts: map[int]*model.Message{}}
+	h.overTCP = len(in.Transports) > 0 && in.Transports[0].Kind == "tcp" && !in.Transports[0].PerRequest
 	given := slices.ContainsFunc(t.said, h.gives)
 	for _, client := range slices.Sorted(maps.Keys(t.first)) {
 		greets := false
@@ -126,6 +129,47 @@ func (h handshake) stepsOf(client int, keep func(*model.Layout) bool, connected 
 			steps = append(steps, Step{Expect: l})
 		case h.gives(l), steps[last].Expect == nil && keep(l) && h.isGreeting(l, steps[last].Send, client):
 			steps[last].Expect, steps[last].Lobby = l, h.longestWait(steps[last].Send, l) > replyWindow
+		}
+	}
+	return h.withPauses(h.withFirstMove(steps, client))
+}
+
+// withFirstMove puts a move before a request that all clients make only once they have moved. The server may learn their
+// address from that. They did not need the answer to play, so bots wait for it only if it gives something.
+func (h handshake) withFirstMove(steps []Step, client int) []Step {
+	move := h.Update()
+	at := slices.IndexFunc(steps, func(s Step) bool {
+		return s.Send != nil && s.Expect != nil && h.firstOf[move][client] != nil && tally.All(s.Send.Messages, h.playsAt)
+	})
+	if at < 0 || sends(steps, move) || len(steps) == maxSteps {
+		return steps
+	}
+	if !h.gives(steps[at].Expect) {
+		steps[at].Expect = nil
+	}
+	return slices.Insert(steps, at, Step{Send: move})
+}
+
+// withPauses keeps the time that all clients left after a step with no answer. Without it the next message would go
+// in the same TCP segment, and many small servers take only one from a read.
+func (h handshake) withPauses(steps []Step) []Step {
+	const minPause, maxPause = 10 * time.Millisecond, 100 * time.Millisecond
+	for i, s := range steps {
+		if !h.overTCP || s.Send == nil || s.Expect != nil || s.Send.Messages[0].Route.Via > 0 {
+			continue
+		}
+		following := h.starts
+		if i+1 < len(steps) {
+			following = h.firstOf[steps[i+1].Send]
+		}
+		var gaps []time.Duration
+		for client, m := range h.firstOf[s.Send] {
+			if next := following[client]; next != nil && next.Route.Via == 0 {
+				gaps = append(gaps, next.At.Sub(m.At))
+			}
+		}
+		if len(gaps) > 0 && slices.Min(gaps) >= minPause {
+			steps[i].Pause = min(slices.Min(gaps), maxPause).Round(minPause)
 		}
 	}
 	return steps

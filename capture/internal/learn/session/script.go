@@ -115,17 +115,19 @@ func (p *Plan) findRoom(s *Script, h handshake, connected bool) {
 	}
 }
 
-// findHost looks for what the first client alone says before it plays, as to open a room or to start the match.
+// findHost looks for what one client alone says before it plays, as to open a room or to start the match.
 func (p *Plan) findHost(s *Script, h handshake, connected bool) {
 	if len(h.joiners) < 2 {
 		return
 	}
-	host, guest := h.joiners[0], h.joiners[1]
-	if !slices.ContainsFunc(h.sent, func(l *model.Layout) bool {
-		return len(l.Messages) == 1 && l.Messages[0].Client == host && h.isSkipped(l, *p) && hostsWord.MatchString(l.Tag)
-	}) {
+	own := tally.Find(h.sent, func(l *model.Layout) bool {
+		return len(l.Messages) == 1 && h.isSkipped(l, *p) && hostsWord.MatchString(l.Tag)
+	})
+	if own == nil {
 		return
 	}
+	host := own.Messages[0].Client
+	guest := h.joiners[tally.One(host == h.joiners[0])]
 	all := func(*model.Layout) bool { return true }
 	p.Join, s.Guest, s.Hosts, s.Party = h.stepsOf(host, all, connected), h.stepsOf(guest, all, connected), []int{host}, len(h.joiners)
 	s.guest = guest

@@ -25,8 +25,8 @@ type Input struct {
 	Roles   roles.Roles
 	// Connected says that the transport has an opening of its own, and that the capture shows it.
 	Connected bool
-	// Delimited says that a delimiter ends each text.
-	Delimited bool
+	// ReadsStream says that the server does not take a read for a message: a delimiter ends each, or they come in pieces.
+	ReadsStream bool
 	// Start is when the capture begins.
 	Start      time.Time
 	Transports []framing.Transport
@@ -59,7 +59,8 @@ type Step struct {
 	Send, Expect *model.Layout
 	// Retries says that clients were seen to repeat it, and Lobby that what it expects may be long in coming.
 	Retries, Lobby bool
-	Every          time.Duration
+	// Pause is how long a bot waits after a step that expects nothing.
+	Every, Pause time.Duration
 }
 
 // Sends reports whether bots send a layout by the plan.
@@ -124,6 +125,7 @@ func Find(in Input) Plan {
 	}
 	p.findScript(in, h)
 	p.nameOwnToken(in)
+	p.nameGivenConstants(t)
 	p.Periodic = t.withOccasional(beats, p, h)
 	for _, s := range p.Periodic {
 		if s.Expect != nil {

@@ -63,21 +63,24 @@ func areAnswered(exchanges []exchange) bool {
 }
 
 // findTurns decides whether bots keep to one message at a time over TCP. They do where clients wait for each answer. They also
-// do where nothing but the end of a read parts two texts, unless clients show that the server copes with two together.
+// do where nothing but the end of a read parts two messages, unless clients show that the server copes with two together.
 func (p *Plan) findTurns(in Input, t timeline) {
 	if len(in.Transports) == 0 || in.Transports[0].Kind != "tcp" {
 		return
 	}
 	p.Answered = map[*model.Layout]bool{}
-	all, answered, together := 0, 0, 0
+	all, answered, together, oneSegment := 0, 0, 0, 0
 	for l, exchanges := range t.exchanges() {
 		p.Answered[l] = areAnswered(exchanges) || in.Transports[0].PerRequest && tally.Share(exchanges, hasAnswer) > 0.5
 		all += len(exchanges)
 		answered += len(exchanges) * tally.One(p.Answered[l])
 		together += tally.Count(exchanges, func(e exchange) bool { return !hasAnswer(e) && e.next.At.Sub(e.request.At) < atOnce })
+		oneSegment += tally.Count(exchanges, func(e exchange) bool { return e.next.Frame == e.request.Frame })
 	}
 	waits := len(in.Transports) == 1 && answered*10 > all*9
 	isText := tally.All(t.sent, func(l *model.Layout) bool { return l.Format != model.Binary || l.Messages[0].Route.Via > 0 })
-	bare := in.Transports[0].Unframed && !in.Delimited && isText && together*5 <= all
+	// Two texts that came at once but in two segments may have been read apart by luck.
+	copes := together*5 > all && (!isText || oneSegment*20 > all)
+	bare := in.Transports[0].Unframed && !in.ReadsStream && !copes
 	p.TakesTurns = waits || bare || in.Transports[0].PerRequest
 }

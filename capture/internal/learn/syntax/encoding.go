@@ -108,10 +108,13 @@ func beforeNUL(data []byte) []byte {
 }
 
 // hasLeftovers reports whether payloads are a whole buffer: text, a NUL, and what was there before.
-func hasLeftovers(some []*model.Message) bool {
+func hasLeftovers(all []*model.Message) bool {
+	some := tally.Sample(all, 500)
 	_, sameSize := tally.Commonest(some, func(m *model.Message) int { return len(m.Data) })
 	texts := tally.Filter(some, func(m *model.Message) bool { return isPlain(beforeNUL(m.Data)) && len(beforeNUL(m.Data)) > 3 })
-	return sameSize > 0.9 && len(texts)*10 > len(some)*9 &&
-		tally.Share(texts, func(m *model.Message) bool { return len(word.FindAll(beforeNUL(m.Data), 2)) > 1 }) > 0.5 &&
-		tally.Share(texts, func(m *model.Message) bool { return len(bytes.TrimRight(m.Data, "\x00")) > len(beforeNUL(m.Data)) }) > 0.1
+	// Where nearly all texts are as long, few leave anything over. The NULs that fill the buffer show it then.
+	isStale := func(m *model.Message) bool { return len(bytes.TrimRight(m.Data, "\x00")) > len(beforeNUL(m.Data)) }
+	filled := tally.Share(texts, func(m *model.Message) bool { return bytes.HasSuffix(m.Data, make([]byte, 4)) })
+	return sameSize > 0.9 && len(texts)*10 > len(some)*9 && (tally.Share(texts, isStale) > 0.1 || filled > 0.9 && tally.Count(all, isStale) > 0) &&
+		tally.Share(texts, func(m *model.Message) bool { return len(word.FindAll(beforeNUL(m.Data), 2)) > 1 }) > 0.5
 }

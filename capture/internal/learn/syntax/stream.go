@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -32,12 +33,17 @@ func (out *Messages) cutStream(segments []*model.Message) (messages []*model.Mes
 	})
 	binary := tally.Share(some, func(m *model.Message) bool { return bytes.Contains(m.Data, []byte{0, 0}) }) > 0.1
 	var cut func(data []byte) int
-	out.Delimiter = findEnding(texts)
+	out.Delimiter = cmp.Or(findEnding(texts), findEndingOfPieces(segments))
+	if out.Delimiter == "\x00" && out.staleDatagrams {
+		out.Delimiter = ""
+	}
 	switch {
 	case len(texts)*10 < len(some)*8 || binary:
 		out.Delimiter = ""
 		for _, own := range tally.Partition(segments, func(m *model.Message) bool { return m.From == model.FromClient }) {
-			messages = append(messages, joinWrites(own)...)
+			whole := joinWrites(own)
+			out.InPieces = out.InPieces || own[0].From == model.FromClient && len(whole)*10 < len(own)*9
+			messages = append(messages, whole...)
 		}
 		return messages
 	case out.Delimiter != "":
@@ -150,6 +156,20 @@ func findEnding(segments []*model.Message) (ending string) {
 		return ""
 	}
 	return ending
+}
+
+// findEndingOfPieces returns the line end of senders that write a byte at a time, so that few segments end with it. Their streams do.
+func findEndingOfPieces(segments []*model.Message) string {
+	hasEnd := func(m *model.Message) bool { return bytes.HasSuffix(m.Data, []byte("\n")) }
+	for _, side := range tally.Partition(segments, func(m *model.Message) bool { return m.From == model.FromClient }) {
+		if tally.Share(tally.Partition(side, model.ByClient), func(own []*model.Message) bool { return hasEnd(own[len(own)-1]) }) < 0.6 {
+			return ""
+		}
+	}
+	if tally.Share(tally.Filter(segments, hasEnd), func(m *model.Message) bool { return bytes.HasSuffix(m.Data, []byte("\r\n")) }) > 0.9 {
+		return "\r\n"
+	}
+	return "\n"
 }
 
 // joinWrites puts together binary messages that one side writes a field at a time, as an unbuffered DataOutputStream does.

@@ -26,6 +26,8 @@ type Messages struct {
 	Encoding, Delimiter string
 	// ByWrite says that nothing ends a message in the TCP stream, and that each write is one.
 	ByWrite bool
+	// InPieces says that clients write a binary message a field at a time.
+	InPieces bool
 	// Python says that the server's messages are values as Python prints them. Their Text is JSON.
 	Python bool
 	// StandIns holds a field's name by the word that stands for a secret. Secrets are the first, as the capture has them.
@@ -33,12 +35,26 @@ type Messages struct {
 	Secrets  []model.Secret
 	LeftOut  []string
 	Notes    []model.Note
+
+	// staleDatagrams says that what follows a NUL in a datagram is no message, so that a NUL can't be the delimiter.
+	staleDatagrams bool
 }
+
+var leftoversNote = model.Note{Text: "Messages end at a NUL, and what follows is left over from earlier ones. That is ignored here, but it leaks other players' data."}
 
 // Read finds the formats. port is for its errors, and ownPorts holds the ports that clients name as theirs.
 func Read(in framing.Payloads, port uint16, ownPorts map[int]uint16) (Messages, error) {
 	copies := tally.Map(in.Messages, func(m *model.Message) *model.Message { return new(*m) })
 	out := Messages{Encoding: findEncoding(tally.Sample(copies, 500))}
+	datagrams := tally.Filter(copies, func(m *model.Message) bool { return in.Transports[m.Route.Via].Kind == "udp" })
+	out.staleDatagrams = hasLeftovers(datagrams)
+	// Where both sides keep to one size, the server may answer in the buffer that it got, so bots must fill theirs.
+	if sizes := tally.Partition(datagrams, func(m *model.Message) int { return len(m.Data) }); out.staleDatagrams && len(sizes) == 1 {
+		for _, m := range datagrams {
+			m.Padded = true
+		}
+		out.Notes = append(out.Notes, leftoversNote)
+	}
 	for _, link := range tally.Partition(copies, func(m *model.Message) uint8 { return m.Route.Via }) {
 		unframed := in.Transports[link[0].Route.Via].Unframed
 		if unframed {
@@ -83,9 +99,9 @@ func (out *Messages) readSide(messages []*model.Message, unframed bool) []*model
 	some := tally.Sample(messages, 500)
 	isText := func(m *model.Message) bool { return isText(out.Encoding, m.Data) }
 	header, hasHeader := findHeader(some)
-	stale := hasLeftovers(some)
+	stale := hasLeftovers(messages)
 	if stale {
-		out.Notes = append(out.Notes, model.Note{Text: "Messages end at a NUL, and what follows is left over from earlier ones. That is ignored here, but it leaks other players' data."})
+		out.Notes = append(out.Notes, leftoversNote)
 	} else if !hasHeader && tally.Share(some, isText) <= 0.5 {
 		var texts, binary []*model.Message
 		for _, m := range messages {
