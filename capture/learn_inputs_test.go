@@ -50,6 +50,8 @@ type controls struct {
 	onChange bool
 	// want is a part of each line that the keys must have, as describeKeys writes them.
 	want []string
+	// without is a line that they must not have.
+	without string
 }
 
 func (g controls) capture() []byte {
@@ -164,6 +166,9 @@ func madeUpControls() map[string]controls {
 			a.at += a.speed
 		}
 	}
+	slide := func(kept complex128) func(*vehicle, hands) {
+		return func(a *vehicle, h hands) { a.speed = kept*a.speed + (1-kept)*6*h.way(); a.at += a.speed }
+	}
 	const fine, whole, turning = `"x":%.2f,"y":%.2f`, `"x":%.0f,"y":%.0f`, `"x":%.4f,"y":%.4f,"r":%.3[5]f`
 	namedKeys := []string{"key KEY left true / KEY left false", "key KEY right true / KEY right false", "key KEY up true /", "key KEY down true /", "once true"}
 	return map[string]controls{
@@ -174,6 +179,27 @@ func madeUpControls() map[string]controls {
 			}),
 			move: func(a *vehicle, h hands) { a.speed = 0.7*a.speed + 1.2*h.way(); a.at += a.speed }, entry: fine,
 			want: []string{"key KEYDOWN 37 / KEYUP 37", "key KEYDOWN 38 / KEYUP 38", "key KEYDOWN 39 / KEYUP 39", "key KEYDOWN 40 / KEYUP 40"},
+		},
+		"events that repeat, for a player with inertia": {
+			say: func(before, now hands) []string {
+				if now.keys == before.keys && now.keys != "" {
+					before.keys = now.keys[:len(now.keys)-1]
+				}
+				return named(before, now)
+			},
+			move: slide(0.92), entry: whole, want: append(namedKeys[:4:4], "once false", "going false"),
+		},
+		"flags, for a player who coasts": {
+			say: changes(flags), move: slide(0.98), entry: `"x":%.4f,"y":%.4f`,
+			want: []string{"key IN true false false false / IN false false false false", "key IN false false false true /", "going true"},
+		},
+		"flags, under gravity": {
+			say: changes(flags), entry: whole, without: "key IN false false false true",
+			move: func(a *vehicle, h hands) {
+				a.speed = 0.9*a.speed + complex(0.6*h.axis("l", "r"), 0.5-1.6*float64(strings.Count(h.keys, "u")))
+				a.at += a.speed
+			},
+			want: []string{"key IN true false false false / IN false false false false", "key IN false true false false /", "going false"},
 		},
 		"events, told on change": {say: named, move: walk, entry: fine, onChange: true, want: append(namedKeys[:2:2], "told true")},
 		"flags, told on change":  {say: changes(flags), move: walk, entry: fine, onChange: true, want: []string{"/ IN false false false false", "told true"}},
@@ -256,6 +282,13 @@ func madeUpControls() map[string]controls {
 			say: changes(flags), move: ship(0.999), entry: turning,
 			want: []string{"turn IN true false false false / IN false false false ", "forward IN false false true false /", "once true"},
 		},
+		"a ship with a brake": {
+			say: changes(flags), entry: turning, want: []string{"forward IN false false false true /"},
+			move: func(a *vehicle, h hands) {
+				drag := map[bool]complex128{true: 0.85, false: 0.97}[h.has("u")]
+				ship(drag)(a, hands{keys: strings.NewReplacer("u", "", "d", "u").Replace(h.keys)})
+			},
+		},
 		"a worm that only turns": {
 			say:  changes(func(h hands) string { return fmt.Sprintf(`{"t":"in","turn":%.0f}`, h.axis("l", "r")) }),
 			move: func(a *vehicle, h hands) { a.facing += 0.1 * h.axis("l", "r"); a.at += cmplx.Rect(1.5, a.facing) }, entry: `"x":%.4f,"y":%.4f`,
@@ -272,6 +305,9 @@ func TestLearnsInputsOfEachKind(t *testing.T) {
 			for _, want := range g.want {
 				require.Contains(t, describeKeys(dialect.Keys), want)
 			}
+			if g.without != "" {
+				assert.NotContains(t, describeKeys(dialect.Keys), g.without)
+			}
 			assert.Contains(t, string(learned.Dialect), `"id":{uid},"x":{x`)
 			assert.Equal(t, capture.Yes, learned.Movement.Verdict, learned.Checks)
 		})
@@ -279,7 +315,7 @@ func TestLearnsInputsOfEachKind(t *testing.T) {
 }
 
 func TestInputsThatMoveNobodyAreNoKeys(t *testing.T) {
-	for _, name := range []string{"a tank", "a ship with drag", "flags, told on change", "a click on a place", "a heading in degrees"} {
+	for _, name := range []string{"a tank", "a ship with drag", "flags, for a player who coasts", "flags, told on change", "a click on a place", "a heading in degrees"} {
 		g := madeUpControls()[name]
 		random := rand.New(rand.NewPCG(1, 1))
 		g.move = func(a *vehicle, _ hands) {

@@ -14,6 +14,7 @@ type Keys struct {
 	// Once says that a press is sent once, and not at each tick while the key is down.
 	Once bool
 	// KeepsGoing says that a key sets a heading or a goal, for which the player makes until the next.
+	// With a release or a rest, it says that keys push a player who then glides on.
 	KeepsGoing bool
 	// ToldOnChange says that the server tells of a player only as its keys change.
 	ToldOnChange bool

@@ -133,6 +133,10 @@ func flights() map[string]flight {
 		"a tank that is told moving": {keys: drive, tick: tank, whenMoved: true},
 		"a ship with drag":           {keys: drive, decimals: 3, tick: ship(0.9)},
 		"a ship that coasts":         {keys: drive, decimals: 3, tick: ship(0.995)},
+		"a puck that four keys push": {
+			keys: in("left", -1, 0) + in("right", 1, 0) + in("up", 0, -1) + in("down", 0, 1) + rest + "keeps_going: true", decimals: 3,
+			tick: func(c *craft) { c.speed = 0.98*c.speed + 0.3*c.input; c.at = wrapped(c.at + c.speed) },
+		},
 		"a ball that turns and bounces": {keys: turns + rest, decimals: 3, tick: func(c *craft) {
 			c.facing = turned(c.facing, 0.05*real(c.input))
 			if to := c.at + 7*c.facing; real(to) != real(walled(to)) {

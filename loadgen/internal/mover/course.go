@@ -125,6 +125,8 @@ func (c *course) nextButton() *button {
 		return board.forward
 	case len(board.turns) > 0:
 		return c.anyOf(board.turns)
+	case board.coasts: // only a push across its path bends it, and pushes by turns keep it near where it was
+		c.key = key{1 - c.key.pair, c.key.side ^ c.key.pair}
 	case c.held == nil && c.unshown == 0 && !c.responsive, c.session.Random() < turnChance && !board.keepsGoing, c.unshown > 1:
 		c.key = key{int(float64(len(board.pairs)) * c.session.Random()), int(2 * c.session.Random())}
 	case c.sideways && len(board.pairs) > 1:

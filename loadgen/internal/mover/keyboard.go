@@ -14,6 +14,8 @@ type keyboard struct {
 	turns                      []button
 	rest                       input
 	once, keepsGoing, onChange bool
+	// coasts says that keys push a player, who glides on when they are let go.
+	coasts bool
 }
 
 type button struct{ press, release input }
@@ -46,11 +48,14 @@ func newKeyboard(d *codec.Dialect) *keyboard {
 		forward := buttonOf(*d.Keys.Forward)
 		k.forward = &forward
 	}
+	if k.keepsGoing && len(k.pairs) > 1 && (k.rest.message != nil || k.pairs[0][0].release.message != nil) {
+		k.keepsGoing, k.coasts = false, true
+	}
 	return k
 }
 
 // walks reports whether the player can be seen to go to and fro, with rests between.
-func (k *keyboard) walks() bool { return len(k.pairs) > 0 && !k.keepsGoing && !k.onChange }
+func (k *keyboard) walks() bool { return len(k.pairs) > 0 && !k.keepsGoing && !k.coasts && !k.onChange }
 
 func (b *Body) send(in input) {
 	if in.message != nil {

@@ -5,6 +5,7 @@ import (
 	"math/cmplx"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/scrimwire/scrimwire/capture/internal/learn/model"
 	"github.com/scrimwire/scrimwire/capture/internal/learn/tally"
@@ -19,6 +20,8 @@ type aim struct {
 	// centre is what a vector is counted from, such as the middle of the screen.
 	centre complex128
 	goal   bool
+	// clicked says that a goal is given now and then, so it is no stream of positions.
+	clicked bool
 }
 
 // goalStrides is how far off a goal is at least, in strides, and goalSeconds in time. A nearer one may be a position that is under way.
@@ -31,7 +34,7 @@ func (a *aim) direction(row int, s stride) complex128 {
 	}
 	v, near := pair{a: a.columns[0], b: a.columns[1]}.point(row), 0.0
 	if a.goal {
-		v, near = v-s.from, s.distance*max(goalStrides, goalSeconds/max(s.time.Seconds(), 0.005))
+		v, near = v-s.from, s.distance*max(goalStrides, goalSeconds*float64(tally.One(!a.clicked))/max(s.time.Seconds(), 0.005))
 	} else {
 		v = complex(real(v-a.centre), a.unit*imag(v-a.centre))
 	}
@@ -49,10 +52,11 @@ func aimsIn(l *model.Layout, counters Fields) (aims []*aim) {
 	numbers := tally.First(tally.Filter(l.Outer().Data(), func(c *model.Column) bool {
 		return c.Numeric && c.Distinct > 3 && counters.Free(c) && c.PerClient() == nil && max(-c.Low, c.High) < 1e9
 	}), maxNumbers)
+	seldom := tally.Median(gapsOf(l)).Seconds() > goalSeconds
 	for i, c := range numbers {
 		if i+1 < len(numbers) && numbers[i+1].Parent == c.Parent && numbers[i+1].Type == c.Type {
 			two := numbers[i : i+2]
-			aims = append(aims, &aim{columns: two, goal: true})
+			aims = append(aims, &aim{columns: two, goal: true, clicked: seldom})
 			var centre complex128
 			if c.Low >= 0 && two[1].Low >= 0 {
 				centre = complex(middle(c), middle(two[1]))
@@ -87,6 +91,7 @@ func waysToAim(l *model.Layout, choices []*model.Column, counters Fields) (ways 
 		for _, s := range in.signals {
 			if a.goal && len(in.signals) > 1 && len(in.signals) <= maxButtons {
 				only := in
+				only.aim = &aim{columns: a.columns, goal: true, clicked: a.clicked || len(s.Rows)*2 < len(l.Messages)}
 				only.byClient = slices.DeleteFunc(tally.Map(in.byClient, func(own []press) []press {
 					return tally.Filter(own, func(p press) bool { return p.Signal == s })
 				}), func(own []press) bool { return own == nil })
@@ -135,7 +140,9 @@ func (a *aim) toward(s *Signal, way, offset complex128) *Signal {
 func (r *reading) aimed() *Steering {
 	s := r.forward
 	e := &r.effects[s.index]
-	k := &Steering{KeepsGoing: true, Stride: e.distance / e.moves, Interval: r.interval(), layouts: []*model.Layout{s.Layout}}
+	k := &Steering{KeepsGoing: true, Stride: e.distance / e.moves, layouts: []*model.Layout{s.Layout}}
+	// A client that sends its mouse all the time may be dropped if it falls silent between clicks.
+	k.Interval = tally.Median(tally.Filter(gapsOf(s.Layout), func(gap time.Duration) bool { return gap >= together }))
 	k.Once = k.Interval.Seconds() > 0.2
 	for _, axis := range []complex128{1, 1i} {
 		var keys [2]Key

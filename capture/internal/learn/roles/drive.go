@@ -16,6 +16,7 @@ import (
 const (
 	moving  = iota
 	pushed  // it bends, or gains speed
+	gaining // this one is its gain in speed, as a share of the usual speed
 	bending // to which side; each later trait is the sign of another column's change, such as an angle's
 	traits  = bending + 9
 )
@@ -47,9 +48,15 @@ func traitsOf(p path, others []*model.Column, precision float64) [][traits]float
 	// A server may be silent about a player who stands.
 	longest := 3 * p.usualTime()
 	all := make([][traits]float64, len(p.strides))
+	usual := tally.Median(tally.Map(tally.Filter(p.strides, func(s stride) bool { return s.way != 0 }), func(s stride) float64 { return s.distance }))
 	var last stride
+	speed := 0.0
 	for i, s := range p.strides {
 		seconds := min(s.time, longest).Seconds()
+		if s.distance < 10*usual { // a longer one wraps round the world
+			all[i][gaining] = (s.distance/usual - speed) / 2
+			speed += all[i][gaining]
+		}
 		if s.way != 0 {
 			bend := cmplx.Phase(s.way * cmplx.Conj(last.way))
 			bends := last.way != 0 && math.Abs(bend) > 0.002+1.5*precision/s.distance+1.5*precision/last.distance
@@ -131,10 +138,11 @@ func findDriving(ways []inputs, heard []tracks) (Movement, bool) {
 		}
 		axes := m.axesOf(position)
 		ground := position.Ground(axes)
-		others := tally.First(tally.Filter(m.data, func(c *model.Column) bool {
-			return c.Numeric && c.Distinct > 8 && m.fields.Free(c) && !slices.Contains(ground, c)
-		}), traits-bending-1)
 		paths := tally.Filter(pathsOf(t, pair{a: ground[0], b: ground[1]}), func(p path) bool { return p.usualTime() <= maxStrideTime })
+		// A velocity rises and falls with plain keys, as an angle does with those that turn.
+		others := tally.First(tally.Filter(m.data, func(c *model.Column) bool {
+			return c.Numeric && c.Distinct > 8 && m.fields.Free(c) && !slices.Contains(ground, c) && !isVelocity(c, paths)
+		}), traits-bending-1)
 		shown := tally.Map(paths, func(p path) [][traits]float64 { return traitsOf(p, others, ground.Rounding()) })
 		for _, in := range ways {
 			d := readAsDriving(in, paths, shown)
@@ -213,12 +221,15 @@ func (d driving) steering() *Steering {
 	if idle := tally.Find(d.signals, func(s *Signal) bool { return d.releases[s] == nil && d.habits[s.index].seconds > 0 }); d.releases != nil {
 		rest = idle
 	}
-	if turns == nil || rest == nil {
+	if turns == nil || rest == nil || d.releases == nil && isPing(rest.Layout) {
 		return nil
 	}
 	atRest := &d.habits[rest.index]
 	above := func(trait int) *Signal {
-		return d.plainest(func(h *habit) bool { return straight(h) && h.mean(trait) > atRest.mean(trait)+0.3 })
+		// Players brake only while they move, so a brake too goes with moving.
+		return d.plainest(func(h *habit) bool {
+			return straight(h) && h.mean(trait) > atRest.mean(trait)+0.3 && h.mean(gaining) > -0.1
+		})
 	}
 	forward := above(moving)
 	fliesOn := forward == nil && atRest.mean(moving) > 0.9 && slices.Equal(d.turns(bending), turns)

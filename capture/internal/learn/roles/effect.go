@@ -26,6 +26,8 @@ type stride struct {
 	slides bool
 }
 
+func (s stride) step() complex128 { return s.way * complex(s.distance, 0) }
+
 // path is a track, as the strides of a pair of its columns.
 type path struct {
 	rows    []int

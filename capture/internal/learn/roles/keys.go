@@ -15,9 +15,11 @@ type Steering struct {
 	Rest  *Signal
 	// Turns holds two keys that turn the player, in place of Pairs. Forward holds any that drives it.
 	Turns, Forward []Key
-	// Once says that a key acts from its press until its release, and KeepsGoing that it acts until the next key.
+	// Once says that a key acts from its press until its release, and KeepsGoing that it acts until the next key, or that the player coasts.
 	// ToldOnChange says that the server tells of a player only as its keys change.
 	Once, KeepsGoing, ToldOnChange bool
+	// Drifts says that a player who is let go glides on for longer than bots wait.
+	Drifts bool
 	// Doubtful says that the keys may fit by chance, or hold a wrong one.
 	Doubtful bool
 	// Interval is the usual time between a client's keys, and Stride the usual length of a move.
@@ -67,8 +69,11 @@ func findKeys(sent []*model.Layout, heard []tracks, counters Fields, goalsOnly b
 		aimed = append(aimed, tally.Filter(waysToAim(l, choices[l], counters), func(in inputs) bool { return !goalsOnly || in.aim.goal })...)
 	}
 	best, echo := bestReading(slices.Concat(keyed, aimed), heard)
-	// Turning keys predict an angle, which can pass for a coordinate.
-	if m, found := findDriving(keyed, heard); found && (best.certainty < sure || !slices.Contains(m.Echoes[0].Position.Ground(m.Axes), best.at.b)) {
+	if pushed, e := bestPushes(keyed, heard); pushed.beats(&best) {
+		best, echo = pushed, e
+	}
+	// Turning keys predict an angle, which can pass for a coordinate. Either kind of key beats a direction, which may be the client's own forecast.
+	if m, found := findDriving(keyed, heard); found && (!best.isSure() || best.pairs == nil || !slices.Contains(m.Echoes[0].Position.Ground(m.Axes), best.at.b)) {
 		return m, true
 	}
 	if best.score == 0 {
@@ -99,9 +104,7 @@ func bestReading(ways []inputs, heard []tracks) (best reading, echo Echo) {
 				if r := readAsEffect(in, paths, at); r.score > 1.2*best.score {
 					best, echo = r, Echo{Position: m.positionAt(at), Tracks: t.rows, id: t.id, why: "the position: it follows the client's input"}
 				}
-				for _, p := range paths {
-					comparisons += len(p.strides) * min(len(in.byClient), searchedClients)
-				}
+				comparisons += in.comparisons(paths)
 			}
 		}
 	}
@@ -145,14 +148,26 @@ func originsOf(players []steered) map[int]int {
 
 // isHeartbeat reports whether a layout comes at an even beat.
 func isHeartbeat(l *model.Layout) bool {
-	var gaps []time.Duration
-	eachStep(l.Outer().ByClient(), func(before, after int) { gaps = append(gaps, l.Messages[after].At.Sub(l.Messages[before].At)) })
+	gaps := gapsOf(l)
 	pause := max(3*tally.Median(gaps), 100*time.Millisecond)
 	var paused, whole time.Duration
 	for _, gap := range gaps {
 		paused, whole = paused+gap*time.Duration(tally.One(gap >= pause)), whole+gap
 	}
 	return len(gaps) >= 10*len(l.ByClient()) && paused*30 < whole && whole > 3*time.Second*time.Duration(len(l.ByClient()))
+}
+
+// isPing reports whether a layout comes seldom, and by the clock.
+func isPing(l *model.Layout) bool {
+	gaps := gapsOf(l)
+	usual := tally.Median(gaps)
+	return len(gaps) >= 3 && usual > 400*time.Millisecond && tally.Share(gaps, func(gap time.Duration) bool { return (gap - usual).Abs() < usual/20 }) > 0.8
+}
+
+// gapsOf returns the times from each of a client's messages to its next.
+func gapsOf(l *model.Layout) (gaps []time.Duration) {
+	eachStep(l.Outer().ByClient(), func(before, after int) { gaps = append(gaps, l.Messages[after].At.Sub(l.Messages[before].At)) })
+	return gaps
 }
 
 // usualInterval returns the usual time from one of a client's keys to its next.

@@ -78,7 +78,7 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 	}
 	// One number that is passed on, such as the frame of an animation, explains less than keys that move a player over the ground.
 	// A place that the player only walks towards is no position, though the server passes it on.
-	reported := !tally.All(passedOn, func(m Movement) bool { return len(m.Position) == 1 })
+	reported := !tally.All(passedOn, func(m Movement) bool { return len(m.Position) == 1 || !m.leadsServer() })
 	keys, found := findKeys(sent, heard, counters, reported)
 	if found {
 		keys.Echoes = withBroadcasts(keys, heard)
@@ -87,7 +87,7 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 		guesses = slices.Insert(guesses, 0, keys)
 	} else if found {
 		guesses = append(slices.DeleteFunc(guesses, func(m Movement) bool {
-			return len(m.Position) == 1 && (len(keys.Keys.Pairs) != 1 || m.isBesidePositions(heard))
+			return len(m.Position) == 1 && (len(keys.Keys.Pairs) != 1 || m.isBesidePositions(heard)) || len(m.Position) > 1 && m.Step == nil && !m.leadsServer()
 		}), keys)
 	}
 	for i := range guesses {
@@ -209,6 +209,9 @@ func (r *Roles) nameMovement(sent []*model.Layout) {
 	if r.Step != nil && r.Position == nil && r.Unheard {
 		r.note(model.MovementDoubt, "Clients send steps, and the server never tells one where they have led it, so propagation is not measured. "+
 			"Have it send each player its own UPDATE too.")
+	}
+	if r.Keys != nil && r.Keys.Drifts {
+		r.note(model.MovementDoubt, `Players glide on for long after a key, and bots wait for a stand before each move. If propagation is not measured, raise "precision".`)
 	}
 	if r.Keys != nil && r.Keys.Doubtful {
 		r.note(model.MovementDoubt, `A pair under "keys" did not always lead opposite ways, so it may hold a wrong key, and {x}, {y} or {z} may be wrong too. `+

@@ -22,8 +22,12 @@ type reading struct {
 	pairs        [][2]*Signal
 	forward      *Signal
 	toldOnChange bool
-	at           pair
-	players      []steered
+	// narrowed says that the effects are those on one player, since each has its own.
+	narrowed bool
+	// physics is set if the keys predict the player's pushes, and not its way.
+	physics *physics
+	at      pair
+	players []steered
 	// certainty is the share of stretches whose way the signals predict.
 	score, certainty float64
 }
@@ -38,20 +42,18 @@ func readAsEffect(in inputs, paths []path, at pair) reading {
 	return r
 }
 
-// read finds each client's path, and the keys. The score is 0 if there are none.
-func (in inputs) read(paths []path, at pair, toldOnChange bool) reading {
-	r := reading{inputs: in, at: at, effects: make([]effect, len(in.signals)), toldOnChange: toldOnChange}
-	for _, presses := range tally.First(in.byClient, searchedClients) {
+// pathFit returns what one client's signals did to a path, and how well they explain it. It may put a corrected path in its place.
+type pathFit func(*path) ([]effect, float64)
+
+// matchPlayers gives each client the path that its presses explain best, and adds up the effects.
+func (r *reading) matchPlayers(fitOf func([]press) pathFit, paths []path) {
+	r.effects = make([]effect, len(r.signals))
+	for _, presses := range tally.First(r.byClient, searchedClients) {
 		var own path
 		var effects []effect
-		maxScore := 0.0
+		fit, maxScore := fitOf(presses), 0.0
 		for _, p := range paths {
-			if toldOnChange && !answersChanges(p.strides, presses) {
-				continue
-			} else if toldOnChange {
-				p.strides = unwrapped(p.strides, at)
-			}
-			if e, score := in.effectsOn(p.strides, presses, toldOnChange); score > maxScore {
+			if e, score := fit(&p); score > maxScore {
 				own, effects, maxScore = p, e, score
 			}
 		}
@@ -64,6 +66,40 @@ func (in inputs) read(paths []path, at pair, toldOnChange bool) reading {
 	}
 	// Each client alone may fit by chance, but not all in the same way.
 	r.certainty = predictive(r.effects)
+}
+
+func (r *reading) mostFit() bool { return len(r.players)*2 > min(len(r.byClient), searchedClients) }
+
+// narrow keeps the effects on the one player whom the keys predict best, if they do so surely. Keys may go by the way that each player faces.
+func (r *reading) narrow() {
+	for _, p := range r.players {
+		effects, _ := r.effectsOn(p.strides, p.presses, false)
+		again := tally.Count(effects, func(e effect) bool { return len(e.stretches) > 1 })
+		if certainty := predictive(effects); again >= 2 && certainty > max(sure, r.certainty) {
+			r.effects, r.certainty, r.narrowed = effects, certainty, true
+		}
+	}
+}
+
+// isSure reports whether a reading needs no other support.
+func (r *reading) isSure() bool { return r.certainty >= sure && !r.narrowed }
+
+// read finds each client's path, and the keys. The score is 0 if there are none.
+func (in inputs) read(paths []path, at pair, toldOnChange bool) reading {
+	r := reading{inputs: in, at: at, toldOnChange: toldOnChange}
+	r.matchPlayers(func(presses []press) pathFit {
+		return func(p *path) ([]effect, float64) {
+			if toldOnChange && !answersChanges(p.strides, presses) {
+				return nil, 0
+			} else if toldOnChange {
+				p.strides = unwrapped(p.strides, at)
+			}
+			return in.effectsOn(p.strides, presses, toldOnChange)
+		}
+	}, paths)
+	if r.certainty < likely && len(r.players) == min(len(in.byClient), searchedClients) && in.aim == nil && !toldOnChange {
+		r.narrow()
+	}
 	if r.certainty < likely || r.players == nil {
 		return reading{}
 	}
@@ -71,8 +107,11 @@ func (in inputs) read(paths []path, at pair, toldOnChange bool) reading {
 	if in.releases != nil { // it leaves out the moves by several keys
 		r.score *= 1.5
 	}
+	if r.narrowed {
+		r.score *= 0.1
+	}
 	r.pairKeys()
-	mostFit := len(r.players)*2 > min(len(in.byClient), searchedClients)
+	mostFit := r.mostFit()
 	switch {
 	case r.pairs == nil && (!mostFit || !r.findForward()):
 		r.score = 0
@@ -116,15 +155,27 @@ func (r *reading) onLine() bool {
 
 func (r *reading) effectOf(s *Signal) *effect { return &r.effects[s.index] }
 
+// mayBeKey reports whether a signal leads a way of its own. A player who goes that way with no key down too is falling.
+func (r *reading) mayBeKey(s *Signal) bool {
+	e := r.effectOf(s)
+	return e.steers() && !s.isIdle() && !slices.ContainsFunc(r.signals, func(other *Signal) bool {
+		idle := r.effectOf(other)
+		noKey := other.isIdle() || r.releases != nil && r.releases[other] == nil
+		return noKey && len(idle.stretches) > 3 && idle.steers() && idle.cosine(e) > 0.85 && idle.agreement() > e.agreement() && idle.speed() > 0.3*e.speed()
+	})
+}
+
 // pairKeys picks two signals that lead opposite ways, and two more across them. It prefers ways along an axis.
 func (r *reading) pairKeys() {
+	r.pairs = nil
+	keys := tally.Filter(r.signals, r.mayBeKey)
 	for range 2 {
 		var best [2]*Signal
 		maxScore := 0.0
-		for _, a := range r.signals {
-			for _, b := range r.signals {
+		for _, a := range keys {
+			for _, b := range keys {
 				ea, eb := r.effectOf(a), r.effectOf(b)
-				if !ea.steers() || !eb.steers() || ea.cosine(eb) > -0.7 || r.pairs != nil && math.Abs(ea.cosine(r.effectOf(r.pairs[0][0]))) > 0.5 {
+				if ea.cosine(eb) > -0.7 || r.pairs != nil && math.Abs(ea.cosine(r.effectOf(r.pairs[0][0]))) > 0.5 {
 					continue
 				}
 				if min(ea.speed(), eb.speed()) < 0.1*max(ea.speed(), eb.speed()) { // one only came as the player stopped
@@ -158,7 +209,7 @@ func (r *reading) drives(s *Signal) bool {
 		return s == r.forward
 	}
 	paired := slices.ContainsFunc(r.pairs, func(pair [2]*Signal) bool { return slices.Contains(pair[:], s) })
-	return paired || r.effectOf(s).steers() && r.effectOf(s).speed() > 0.6*r.keySpeed()
+	return paired || !s.isIdle() && r.effectOf(s).steers() && r.effectOf(s).speed() > 0.6*r.keySpeed()
 }
 
 // steering returns the keys, each with what ends it. Layouts are all that may hold a release.
@@ -170,7 +221,7 @@ func (r *reading) steering(layouts []*model.Layout) *Steering {
 	release := r.releaser(layouts)
 	first, common := r.effectOf(keys[0]), release(keys...)
 	k := &Steering{Once: !keys[0].Repeated() && common != nil, ToldOnChange: r.toldOnChange, Stride: first.distance / first.moves, Interval: r.interval()}
-	k.Doubtful = len(r.pairs) == 1 && r.certainty < sure ||
+	k.Doubtful = r.narrowed || len(r.pairs) == 1 && r.certainty < sure ||
 		slices.ContainsFunc(r.pairs, func(pair [2]*Signal) bool { return r.effectOf(pair[0]).cosine(r.effectOf(pair[1])) > -0.93 })
 	if common == nil && r.keepsGoing(keys) {
 		k.KeepsGoing, k.Once = true, !keys[0].Repeated()
@@ -188,6 +239,12 @@ func (r *reading) steering(layouts []*model.Layout) *Steering {
 			}
 			k.Pairs[len(k.Pairs)-1][side] = key
 		}
+	}
+	if r.physics != nil && !k.KeepsGoing {
+		// Bots bend the path of a player who is slow to stop, which takes a key across it and fine positions.
+		glide := r.glideSeconds()
+		k.KeepsGoing = glide > briefGlide && len(r.pairs) == 2 && common != nil && Vector{r.at.a, r.at.b}.Rounding() < k.Stride/50
+		k.Drifts = glide > endlessGlide && !k.KeepsGoing
 	}
 	// Sent apart from the keys, any other that moves the player would spoil the moves.
 	for _, s := range tally.Filter(r.signals, func(s *Signal) bool { return r.drives(s) || s.Repeated() && r.effectOf(s).moves >= 3 }) {

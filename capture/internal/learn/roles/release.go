@@ -3,6 +3,7 @@ package roles
 import (
 	"cmp"
 	"math"
+	"math/cmplx"
 	"slices"
 	"sort"
 	"time"
@@ -57,14 +58,32 @@ func (r *reading) stops(all [][]press, same func(*Signal) *Signal) map[[2]*Signa
 	return counts
 }
 
+// rests reports whether a signal leaves the player alone. Beside pushes, it may seem to brake the player, whichever way that went.
+func (r *reading) rests(s *Signal) bool {
+	e := r.effectOf(s)
+	switch {
+	case s.isIdle() || e.time > 0 && e.speed() < 0.2*r.keySpeed():
+		return true
+	case r.physics == nil || e.time == 0:
+		return false
+	}
+	var overall complex128
+	for _, way := range e.ways {
+		overall += way
+	}
+	return len(s.Choices) > 0 && s.keysDown() == 0 || cmplx.Abs(overall) < 0.5*e.moves && e.speed() < 0.6*r.keySpeed()
+}
+
 // releaser returns a function that finds what ends some keys: the signal of any layout after which the player stops, or nil.
 func (r *reading) releaser(layouts []*model.Layout) func(keys ...*Signal) *Signal {
 	if r.releases != nil {
 		return func(keys ...*Signal) *Signal { return r.releases[keys[0]] }
 	}
-	if r.toldOnChange { // no update shows the stop, but the next shows that there was one
-		idle := tally.Filter(r.signals, func(s *Signal) bool { return r.effectOf(s).time > 0 && r.effectOf(s).speed() < 0.2*r.keySpeed() })
-		slices.SortStableFunc(idle, func(a, b *Signal) int { return len(b.Rows) - len(a.Rows) })
+	if r.toldOnChange || r.physics != nil { // no stop shows at once, but the effects show which signals move nobody
+		idle := tally.Filter(r.signals, r.rests)
+		slices.SortStableFunc(idle, func(a, b *Signal) int {
+			return cmp.Or(tally.One(b.isIdle())-tally.One(a.isIdle()), len(b.Rows)-len(a.Rows))
+		})
 		rest := cmp.Or(idle...)
 		return func(...*Signal) *Signal { return rest }
 	}
@@ -90,6 +109,6 @@ func (r *reading) releaser(layouts []*model.Layout) func(keys ...*Signal) *Signa
 				best, maxScore = s, count
 			}
 		}
-		return best
+		return cmp.Or(best, tally.Find(r.signals, func(s *Signal) bool { return s.isIdle() && s.Layout == keys[0].Layout }))
 	}
 }

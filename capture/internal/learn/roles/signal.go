@@ -59,6 +59,14 @@ func (s *Signal) keysDown() (count int) {
 	return count
 }
 
+// isIdle reports whether a signal is several flags, of which none is set. That is no key, whatever the player then does.
+func (s *Signal) isIdle() bool {
+	return len(s.Choices) > 2 && tally.All(s.Choices, func(c *model.Column) bool {
+		v := c.Values[s.Rows[0]]
+		return v.Absent || strings.EqualFold(v.Text, "false") || v.Numeric && v.Number == 0 && c.Low == 0 && c.High == 1
+	})
+}
+
 // press is a signal as one client sent it. The signal is nil while several keys are down, each by a message of its own.
 type press struct {
 	*model.Message
@@ -146,6 +154,14 @@ type inputs struct {
 	aim *aim
 }
 
+// comparisons returns the work of setting the inputs beside some paths.
+func (in inputs) comparisons(paths []path) (count int) {
+	for _, p := range paths {
+		count += len(p.strides) * min(len(in.byClient), searchedClients)
+	}
+	return count
+}
+
 // inputsIn reads a family of layouts. It returns no signals if they are too many.
 func inputsIn(family []*model.Layout, choose chooser) inputs {
 	in := inputs{choose: choose}
@@ -178,14 +194,34 @@ func inputsIn(family []*model.Layout, choose chooser) inputs {
 	return in
 }
 
-// waysToRead returns the ways to read a family as keys, the likeliest first. Messages of keys often carry
-// more, such as an aim or a frame's length, so it tries the plain choices, then all, and then each alone.
-func waysToRead(family []*model.Layout, choices map[*model.Layout][]*model.Column) (ways []inputs) {
-	const maxAlone = 4
-	choosers := []chooser{
-		func(l *model.Layout) []*model.Column { return tally.Filter(choices[l], isSwitch) },
-		func(l *model.Layout) []*model.Column { return choices[l] },
+// firstFlags returns the first three or more switches in a row that are on or off, or nil.
+func firstFlags(switches []*model.Column) (run []*model.Column) {
+	for _, c := range switches {
+		switch {
+		case c.Distinct == 2 && (run == nil || c.Parent == run[0].Parent):
+			run = append(run, c)
+		case len(run) > 2:
+			return run
+		case c.Distinct == 2:
+			run = []*model.Column{c}
+		default:
+			run = nil
+		}
 	}
+	return run[:len(run)*tally.One(len(run) > 2)]
+}
+
+// waysToRead returns the ways to read a family as keys, the likeliest first. Messages of keys often carry
+// more, such as an aim or the whole player, so it tries the first flags of many, the plain choices, all, and then each alone.
+func waysToRead(family []*model.Layout, choices map[*model.Layout][]*model.Column) (ways []inputs) {
+	const maxAlone, maxFlags = 4, 6
+	var choosers []chooser
+	if switches := tally.Filter(choices[family[0]], isSwitch); len(switches) > maxFlags {
+		choosers = append(choosers, func(l *model.Layout) []*model.Column { return firstFlags(tally.Filter(choices[l], isSwitch)) })
+	}
+	choosers = append(choosers,
+		func(l *model.Layout) []*model.Column { return tally.Filter(choices[l], isSwitch) },
+		func(l *model.Layout) []*model.Column { return choices[l] })
 	for _, c := range tally.First(tally.Filter(choices[family[0]], func(c *model.Column) bool { return c.Distinct > 3 }), maxAlone) {
 		choosers = append(choosers, func(l *model.Layout) []*model.Column {
 			return tally.Filter(choices[l], func(other *model.Column) bool { return other.Index == c.Index })
