@@ -425,7 +425,7 @@ var worlds = map[string]struct {
 	"text after four ff, as Quake's": {behind(func(body []byte) []byte { return pack(le, int32(-1), body) }), []string{`"ff ff ff ff {text}POS|{uid}|{x}|{y}|{z}{end}"`}},
 	"text in a buffer that holds what was there before": {behind(func(body []byte) []byte {
 		return append(append(body, 0), "POS|13|-8.26|1.00|-7.65\x00#################"[len(body)+1:]...)
-	}), []string{`}POS|{uid}|{x}|{y}|{z}{end}"`, "it leaks other players' data"}},
+	}), []string{`server: "POS|{uid}|{x}|{y}|{z}"`, "it leaks other players' data"}},
 	"a fall from where players appear": {relayed(func(p *avatar) []byte {
 		return text("POS|%d|%.2f|%.2f|%.2f", p.id, p.x, max(0.5, 30-0.05*float64(p.age*p.age)), p.z)
 	}), []string{"axes: unity", `client: "POS|{uid}|{x}|{y}|{z}"`}},

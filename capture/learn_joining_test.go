@@ -75,8 +75,8 @@ func TestLearnsWhatJoiningTakes(t *testing.T) {
 					other.sentTo(move)
 				}
 				if p.age == 0 {
-					p.send(inBuffer(text("12 %d", p.id), ".00 8.10"))
-					p.sentTo(inBuffer(text("12 %d %d", p.id, 9000-p.ticks), " 8.10"))
+					p.send(inBuffer(text("12 %d", p.id), ".000 8.10"))
+					p.sentTo(inBuffer(text("12 %d %d", p.id, 9000-p.ticks), "8.10"))
 				}
 			},
 		}, []string{"{text len=40}12 {uid}{end}", "{send: UPDATE, retries: 0}\n  - {send: TAG_12, retries: 0}"}},

@@ -118,3 +118,21 @@ func hasLeftovers(all []*model.Message) bool {
 	return sameSize > 0.9 && len(texts)*10 > len(some)*9 && (tally.Share(texts, isStale) > 0.1 || filled > 0.9 && tally.Count(all, isStale) > 0) &&
 		tally.Share(texts, func(m *model.Message) bool { return len(word.FindAll(beforeNUL(m.Data), 2)) > 1 }) > 0.5
 }
+
+// answersInPlace reports whether all datagrams have one size, and the server writes a longer answer over a request, which
+// it repeats the start of. It then sends no more bytes than it got, so bots must fill their buffers too.
+func answersInPlace(datagrams []*model.Message) (found bool) {
+	requests := map[int][]byte{}
+	for _, m := range datagrams {
+		request, text := requests[m.Client], beforeNUL(m.Data)
+		switch {
+		case len(m.Data) != len(datagrams[0].Data):
+			return false
+		case m.From == model.FromClient:
+			requests[m.Client] = m.Data
+		case request != nil && len(text) > len(beforeNUL(request)):
+			found = found || bytes.HasPrefix(text, bytes.TrimRight(beforeNUL(request), "\x00")) && bytes.HasSuffix(request, m.Data[len(text):])
+		}
+	}
+	return found
+}

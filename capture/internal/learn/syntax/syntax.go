@@ -48,8 +48,7 @@ func Read(in framing.Payloads, port uint16, ownPorts map[int]uint16) (Messages, 
 	out := Messages{Encoding: findEncoding(tally.Sample(copies, 500))}
 	datagrams := tally.Filter(copies, func(m *model.Message) bool { return in.Transports[m.Route.Via].Kind == "udp" })
 	out.staleDatagrams = hasLeftovers(datagrams)
-	// Where both sides keep to one size, the server may answer in the buffer that it got, so bots must fill theirs.
-	if sizes := tally.Partition(datagrams, func(m *model.Message) int { return len(m.Data) }); out.staleDatagrams && len(sizes) == 1 {
+	if out.staleDatagrams && answersInPlace(datagrams) {
 		for _, m := range datagrams {
 			m.Padded = true
 		}
