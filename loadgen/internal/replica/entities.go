@@ -15,7 +15,7 @@ func (r *Replica) onUpdate(m *conn.Message) {
 	if isNew {
 		e = r.admitUpdated(m)
 	}
-	if e == nil || m.Seq < e.seq {
+	if e == nil || m.Seq < e.seq || !isNew && r.isFreePlace(m, e) {
 		return
 	}
 	e.Position, e.Rotation, e.Seen, e.seq = m.Pos, m.Rot, r.Now, m.Seq
@@ -34,6 +34,11 @@ func (r *Replica) onUpdate(m *conn.Message) {
 	if m.HasHealth {
 		r.onState(m.UID, proto.Health, m.Health)
 	}
+}
+
+// isFreePlace reports whether an UPDATE is the zeros that fill an array after player 0's own entry.
+func (r *Replica) isFreePlace(m *conn.Message, e *Entity) bool {
+	return m.UID == 0 && m.Pos == proto.Vec{} && e.Seen == r.Now
 }
 
 // admitUpdated handles an UPDATE for something that is no entity, and returns the
