@@ -60,7 +60,7 @@ func steadySenders(m *codec.Message, games []*game) []*game {
 	return tally.Filter(games, func(g *game) bool { return g.real.counts[m.Index] >= minMessages && g.own.steady[m] != nil })
 }
 
-// missedGreeting returns the place of a byte in a binary message that each client took from its greeting, while all bots send one value, or -1.
+// missedGreeting returns the place of a byte in a binary message that each client took from its greeting and its bot did not, or -1.
 // That is an id which the layouts took for a part of another number.
 func missedGreeting(m *codec.Message, games []*game) int {
 	const searched = 16
@@ -68,11 +68,11 @@ func missedGreeting(m *codec.Message, games []*game) int {
 	for at := 0; len(senders) > 1 && at < len(senders[0].real.steady[m]); at++ {
 		byteOf := func(s side) int { return append(slices.Clone(s.steady[m][min(at, len(s.steady[m])):]), -1)[0] }
 		personal := len(tally.Partition(senders, func(g *game) int { return byteOf(g.real) })) == len(senders)
-		if !personal || !tally.All(senders, func(g *game) bool { return byteOf(g.own) >= 0 && byteOf(g.own) == byteOf(senders[0].own) }) {
+		if !personal || tally.All(senders, func(g *game) bool { return byteOf(g.own) == byteOf(g.real) }) {
 			continue
 		}
 		for given := range searched {
-			if tally.All(senders, func(g *game) bool { return given < len(g.greeting) && int(g.greeting[given]) == byteOf(g.real) }) {
+			if tally.All(senders, func(g *game) bool { return given < len(g.greeting) && g.greeting[given] <= model.MaxClients && int(g.greeting[given]) == byteOf(g.real) }) {
 				return at
 			}
 		}
