@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/scrimwire/scrimwire/capture"
+	"github.com/scrimwire/scrimwire/codec/proto"
+	"github.com/scrimwire/scrimwire/loadgen/bot"
 )
 
 // binaryWriter has no lengths on TCP. The tag of its commonest message differs from that one's size by a constant, as a length would.
@@ -54,6 +56,21 @@ func TestLearnsBinaryAsEnginesWriteIt(t *testing.T) {
 		learned, _ := learnFrom(t, w.capture(), capture.LearnConfig{})
 		assert.Contains(t, string(learned.Dialect), want)
 		assert.Equal(t, []any{capture.Yes, capture.Yes}, []any{learned.Join.Verdict, learned.Movement.Verdict}, "%s", learned.Dialect)
+	}
+}
+
+func TestBotsStartWhereAllPlayersDid(t *testing.T) {
+	w := relayed(position)
+	_, apart := learnFrom(t, w.capture(), capture.LearnConfig{})
+	assert.Nil(t, apart.Start)
+
+	w.connect = func(p *avatar) { p.x, p.z = 12, 9; greetByDatagram(p) }
+	_, d := learnFrom(t, w.capture(), capture.LearnConfig{})
+	require.NotNil(t, d.Start)
+	group, err := bot.NewGroup(bot.Config{Dialect: d})
+	require.NoError(t, err)
+	for i := range 3 {
+		assert.True(t, group.NewClient(bot.Options{Index: i}).Position().Within(proto.Vec{X: 12, Z: 9}, 0.5))
 	}
 }
 

@@ -63,6 +63,8 @@ type Dialect struct {
 	// Bounds holds the lowest and the highest corner of the world, as the wire's
 	// x, y and z, or is nil.
 	Bounds *[2][3]float64
+	// Start is where players start, as the wire's x, y and z, or is nil.
+	Start *[3]float64
 	// Format reads and writes the messages that have none of their own. It is not for users.
 	Format format.Format
 	// Enums and Messages are in file order.

@@ -38,7 +38,7 @@ func Parse(file yamlfile.File) (*Dialect, error) {
 		return nil, err
 	}
 	root.Version(1)
-	keys := []string{"version", "name", "port", "reply_port", "client_port", "axes", "scale", "bounds", "precision", "format"}
+	keys := []string{"version", "name", "port", "reply_port", "client_port", "axes", "scale", "bounds", "start", "precision", "format"}
 	for _, kind := range FormatKinds {
 		keys = append(keys, kind.Keys...)
 	}
@@ -81,6 +81,7 @@ func (d *Dialect) loadSettings(root *yamlfile.Node) {
 	d.Axes = choose(root.Get("axes"), Unity, Unreal, Plane)
 	d.Precision = positive(root, "precision")
 	d.loadBounds(root.Get("bounds"))
+	d.loadStart(root.Get("start"))
 	d.Scale = cmp.Or(positive(root, "scale"), d.usualScale())
 }
 
@@ -116,6 +117,41 @@ func (d *Dialect) usualScale() float64 {
 	return 1
 }
 
+// groundAxes returns the places of the two that are not the height, among x, y and z.
+func (d *Dialect) groundAxes() []int {
+	if d.Axes == Unity {
+		return []int{0, 2}
+	}
+	return []int{0, 1}
+}
+
+// point reads x, y and z, or the two of them that lie on the ground.
+func (d *Dialect) point(node *yamlfile.Node) (point [3]float64, valid bool) {
+	numbers, axes := node.Items(), d.groundAxes()
+	if len(numbers) == 3 {
+		axes = []int{0, 1, 2}
+	}
+	if len(numbers) != len(axes) {
+		return point, false
+	}
+	for i, number := range numbers {
+		point[axes[i]] = number.Float()
+	}
+	return point, true
+}
+
+func (d *Dialect) loadStart(node *yamlfile.Node) {
+	if !node.Exists() {
+		return
+	}
+	point, valid := d.point(node)
+	if !valid {
+		node.Failf("start: expected a point, as in [320, 240]")
+		return
+	}
+	d.Start = &point
+}
+
 func (d *Dialect) loadBounds(node *yamlfile.Node) {
 	if !node.Exists() {
 		return
@@ -126,23 +162,15 @@ func (d *Dialect) loadBounds(node *yamlfile.Node) {
 		node.Failf(shape)
 		return
 	}
-	ground := []int{0, 1}
-	if d.Axes == Unity {
-		ground = []int{0, 2}
-	}
+	ground := d.groundAxes()
 	var b [2][3]float64
 	for i, corner := range corners {
-		numbers, axes := corner.Items(), ground
-		if len(numbers) == 3 {
-			axes = []int{0, 1, 2}
-		}
-		if len(numbers) != len(axes) || len(numbers) != len(corners[0].Items()) {
+		point, valid := d.point(corner)
+		if !valid || len(corner.Items()) != len(corners[0].Items()) {
 			corner.Failf(shape)
 			return
 		}
-		for j, number := range numbers {
-			b[i][axes[j]] = number.Float()
-		}
+		b[i] = point
 	}
 	for axis := range 3 {
 		b[0][axis], b[1][axis] = min(b[0][axis], b[1][axis]), max(b[0][axis], b[1][axis])

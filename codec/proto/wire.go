@@ -104,13 +104,22 @@ func (w *Wire) Bounds() (low, high Vec, ok bool) {
 	if b == nil {
 		return low, high, false
 	}
-	corner := func(c [3]float64) Vec {
-		order := orders[w.dialect.Axes]
-		v := Vec{c[order[0]], c[order[1]], c[order[2]]}.Scale(1 / w.dialect.Scale)
-		if w.dialect.Axes == codec.Plane {
-			return v.Flat()
-		}
-		return v
+	return w.inMetres(b[0]), w.inMetres(b[1]), true
+}
+
+// Start returns where players start, if the dialect says.
+func (w *Wire) Start() (at Vec, ok bool) {
+	if w.dialect.Start == nil {
+		return at, false
 	}
-	return corner(b[0]), corner(b[1]), true
+	return w.inMetres(*w.dialect.Start), true
+}
+
+func (w *Wire) inMetres(point [3]float64) Vec {
+	order := orders[w.dialect.Axes]
+	v := Vec{point[order[0]], point[order[1]], point[order[2]]}.Scale(1 / w.dialect.Scale)
+	if w.dialect.Axes == codec.Plane {
+		return v.Flat()
+	}
+	return v
 }

@@ -170,7 +170,9 @@ func (p *Player) placeFreely() {
 		}
 	}
 	at := p.Anywhere()
-	if p.Level != nil {
+	if start, given := p.Group.Wire.Start(); given {
+		at = p.Confine(start)
+	} else if p.Level != nil {
 		at, _ = p.Level.Advance(at, at, 1)
 		for _, spawn := range p.Level.Spawns {
 			if spawn.Team == p.World.Team {

@@ -74,6 +74,7 @@ func Write(in Input) (Files, error) {
 	notes := writePorts(w, in.Game)
 	d.writeWireSettings(w, d.format)
 	notes = append(notes, writeWorld(w, in.Roles)...)
+	d.writeStart(w)
 	d.writeMessages(w)
 	d.writeValues(w)
 	d.writeSteps(w)
