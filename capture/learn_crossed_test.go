@@ -135,7 +135,7 @@ var crossedGames = flag.Uint64("crossed", 0, "also learn so many crossed games, 
 // TestCrossedGames learns made-up games, and has six bots play each on its server.
 func TestCrossedGames(t *testing.T) {
 	// Each of these is of a kind that learn once got wrong.
-	seeds := []uint64{13, 21, 47, 70, 86, 109, 119, 137, 141, 303, 308, 319, 322, 323, 328, 368, 390, 393, 416}
+	seeds := []uint64{13, 21, 47, 70, 86, 109, 119, 131, 137, 141, 303, 308, 319, 322, 323, 328, 368, 390, 393, 416}
 	for seed := range *crossedGames {
 		seeds = append(seeds, seed)
 	}

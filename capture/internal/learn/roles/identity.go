@@ -48,6 +48,11 @@ func (r *Roles) findIdentity(said []*model.Layout) {
 	id, v := r.identityIn(main, said)
 	if id == nil {
 		id, v = r.identityByPlace(main, said)
+	} else if v != nil && v.Giver == nil && len(v.Columns) == 0 {
+		// A place that the client is told is better than an id that it is not.
+		if place, told := r.identityByPlace(main, said); told != nil && told.Giver != nil {
+			id, v = place, told
+		}
 	}
 	if v != nil && v.Giver == nil && len(v.Columns) == 0 {
 		r.findNewest(v, id, said)

@@ -305,7 +305,11 @@ func (s *segmenter) textAt(at int) element {
 		return row
 	}
 	shortest, longest, toEnd, toNUL := maxStudied, 0, true, true
-	for _, row := range s.rows {
+	// The free places of an array have no text.
+	used := tally.Filter(s.rows, func(row []byte) bool {
+		return !s.table.IsList() || len(row) < at+minFixed || len(bytes.Trim(row[at:at+minFixed], "\x00")) > 0
+	})
+	for _, row := range used {
 		text := run(row[at:])
 		// The top of a float is printable too, but seldom a word.
 		if len(text) < 2 || !isPrintable(text) || len(text) <= 4 && text[0] == '@' {
@@ -333,6 +337,7 @@ func (s *segmenter) textAt(at int) element {
 	}
 	switch {
 	case longest < 3 || s.sameSize() && longest <= 4 && len(s.rows) > 20 && !toEnd:
+	case len(used) < len(s.rows) && !(toNUL && isFixed && width > shortest+1):
 	case toEnd && s.table.IsList():
 		return fixed(shortest)
 	case toEnd:
