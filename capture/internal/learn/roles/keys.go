@@ -73,7 +73,7 @@ func findKeys(sent []*model.Layout, heard []tracks, counters Fields, goalsOnly b
 		best, echo = pushed, e
 	}
 	// Turning keys predict an angle, which can pass for a coordinate. Either kind of key beats a direction, which may be the client's own forecast.
-	if m, found := findDriving(keyed, heard); found && (!best.isSure() || best.pairs == nil || !slices.Contains(m.Echoes[0].Position.Ground(m.Axes), best.at.b)) {
+	if m, found := findDriving(keyed, heard); found && (!best.isSure() || len(best.pairs) < 1+tally.One(best.physics != nil) || !slices.Contains(m.Echoes[0].Position.Ground(m.Axes), best.at.b)) {
 		return m, true
 	}
 	if best.score == 0 {

@@ -147,12 +147,23 @@ func (in inputs) readAsPushes(paths []path, at pair, ph physics) reading {
 	if r.pairs == nil || !r.mostFit() || trials < minTrials || r.certainty < minCertainty {
 		return reading{}
 	}
+	if first := r.pairs[0]; len(r.pairs) == 1 {
+		if min(len(r.effectOf(first[0]).stretches), len(r.effectOf(first[1]).stretches)) < 3 {
+			return reading{}
+		}
+		// A sideways key with a jump may go straighter than the key alone, which falls.
+		r.score /= float64(1 + 2*tally.One(len(first[0].Choices) > 2 && first[0].keysDown()+first[1].keysDown() > 2))
+	}
 	r.score *= math.Pow(r.certainty, 4) * float64(len(r.pairs)) * float64(1+tally.One(in.releases != nil))
 	return r
 }
 
 // bestPushes sets each way to read the inputs beside each of the server's positions.
 func bestPushes(ways []inputs, heard []tracks) (best reading, echo Echo) {
+	// A player glides on after a key comes up, so that event must not be taken for a key too.
+	if held := tally.Filter(ways, func(in inputs) bool { return len(in.releases) > 2 }); held != nil {
+		ways = tally.Filter(ways, func(in inputs) bool { return in.releases != nil || in.signals[0].Layout != held[0].signals[0].Layout })
+	}
 	comparisons := 0
 	for _, t := range heard {
 		m := t.motion()

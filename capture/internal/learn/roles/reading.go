@@ -181,6 +181,9 @@ func (r *reading) pairKeys() {
 				if min(ea.speed(), eb.speed()) < 0.1*max(ea.speed(), eb.speed()) { // one only came as the player stopped
 					continue
 				}
+				if a.sharesFlag(b) || r.pairs != nil && (slices.ContainsFunc(r.pairs[0][:], a.sharesFlag) || slices.ContainsFunc(r.pairs[0][:], b.sharesFlag)) {
+					continue
+				}
 				straight := max(math.Abs(real(ea.way)), math.Abs(imag(ea.way))) / ea.agreement()
 				// Along a wall, two keys lead the same way as one.
 				plain := math.Pow(float64(max(2, a.differences(b))*max(2, a.keysDown()+b.keysDown())), -4)

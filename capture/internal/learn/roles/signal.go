@@ -67,6 +67,16 @@ func (s *Signal) isIdle() bool {
 	})
 }
 
+// sharesFlag reports whether two signals of several flags have the same one set. Opposite keys don't, unless it is nearly always set.
+func (s *Signal) sharesFlag(other *Signal) bool {
+	return s.Layout == other.Layout && len(s.Choices) > 3 && slices.ContainsFunc(s.Choices, func(c *model.Column) bool {
+		isSet := func(v model.Value) bool {
+			return strings.EqualFold(v.Text, "true") || v.Number == 1 && c.Low == 0 && c.High == 1
+		}
+		return isSet(c.Values[s.Rows[0]]) && isSet(c.Values[other.Rows[0]]) && tally.Share(tally.Sample(c.Values, 200), isSet) < 0.5
+	})
+}
+
 // press is a signal as one client sent it. The signal is nil while several keys are down, each by a message of its own.
 type press struct {
 	*model.Message
