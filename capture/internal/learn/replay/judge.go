@@ -72,7 +72,9 @@ func missedGreeting(m *codec.Message, games []*game) int {
 			continue
 		}
 		for given := range searched {
-			if tally.All(senders, func(g *game) bool { return given < len(g.greeting) && g.greeting[given] <= model.MaxClients && int(g.greeting[given]) == byteOf(g.real) }) {
+			if tally.All(senders, func(g *game) bool {
+				return given < len(g.greeting) && g.greeting[given] <= model.MaxClients && int(g.greeting[given]) == byteOf(g.real)
+			}) {
 				return at
 			}
 		}

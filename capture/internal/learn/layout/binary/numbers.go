@@ -272,7 +272,9 @@ func (r *reader) oddDigits(n number, habits []habit) (count int) {
 // isNarrowID reports whether eight bytes are each player's own small number. The zeros beside it are likely another field,
 // such as the number of the player's first object.
 func (r *reader) isNarrowID(pairs []pair, at int, habits []habit) bool {
-	has := func(kind uint8) bool { return slices.ContainsFunc(habits, func(h habit) bool { return h.kind == kind }) }
+	has := func(kind uint8) bool {
+		return slices.ContainsFunc(habits, func(h habit) bool { return h.kind == kind })
+	}
 	return has(personal) && !has(changing) && tally.All(pairs, func(p pair) bool { return r.bits(number{'i', 8}, p.row[at:]) <= math.MaxInt32 })
 }
 

@@ -337,7 +337,7 @@ func (s *segmenter) textAt(at int) element {
 	}
 	switch {
 	case longest < 3 || s.sameSize() && longest <= 4 && len(s.rows) > 20 && !toEnd:
-	case len(used) < len(s.rows) && !(toNUL && isFixed && width > shortest+1):
+	case len(used) < len(s.rows) && (!toNUL || !isFixed || width <= shortest+1):
 	case toEnd && s.table.IsList():
 		return fixed(shortest)
 	case toEnd:
