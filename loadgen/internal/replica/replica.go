@@ -132,7 +132,7 @@ func (r *Replica) NoteOverlaps() {
 		return
 	}
 	r.catchUp()
-	for i := 0; i < len(r.world.entities); i++ {
+	for i := range r.world.entities {
 		e := &r.world.entities[i]
 		isGoal, was := e.Kind == proto.Zone || e.Kind == proto.Objective || e.Kind == proto.Extraction, e.touching
 		e.touching = isGoal && e.Position.Within(r.body.Position, e.Radius+proto.PlayerRadius)
