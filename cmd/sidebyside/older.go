@@ -16,13 +16,15 @@ func (c *comparison) besideOlder(ctx context.Context) error {
 	l := standardWith(standard.bots / 2)
 	fmt.Fprintf(c.log, "this build and the older one at once: %d bots each at %d Hz\n", l.bots, l.rate)
 	var server, swarm [2]float64
-	for cores := range 2 { // the two cores may differ, so they change places
+	programs := [2]scrimwire{c.ours, c.older}
+	for turn := range 2 { // the cores may differ, and so may starting first, so both change places
 		var outcomes [2]outcome
 		var errs [2]error
 		var running sync.WaitGroup
-		for i, program := range []scrimwire{c.ours, c.older} {
-			generate := func(address string, l load) []string { return onCore(1-cores, program.swarm()(address, l)) }
-			running.Go(func() { outcomes[i], errs[i] = runPair(ctx, onCore(cores, program.serve()), generate, l) })
+		for _, i := range []int{turn, 1 - turn} {
+			program := programs[i]
+			generate := func(address string, l load) []string { return onCore(1-turn, program.swarm()(address, l)) }
+			running.Go(func() { outcomes[i], errs[i] = runPair(ctx, onCore(turn, program.serve()), generate, l) })
 		}
 		running.Wait()
 		for i, o := range outcomes {
