@@ -111,10 +111,6 @@ func (h Histogram) Coarse() Histogram {
 type tally struct {
 	counts [bucketCount]uint32
 	max    uint32
-	// queue holds the buckets of samples that are yet to be counted. The counts are seldom
-	// in the processor's cache, and in a batch their misses overlap.
-	queued int
-	queue  [128]uint16
 }
 
 func bucketOf(micros uint32) int {
@@ -124,29 +120,12 @@ func bucketOf(micros uint32) int {
 
 func (t *tally) add(d time.Duration, n int) {
 	micros := uint32(min(max(d, 0), maxTime) / time.Microsecond)
-	bucket := bucketOf(micros)
+	t.counts[bucketOf(micros)] += uint32(n)
 	t.max = max(t.max, micros)
-	if n != 1 {
-		t.counts[bucket] += uint32(n)
-		return
-	}
-	t.queue[t.queued] = uint16(bucket)
-	t.queued++
-	if t.queued == len(t.queue) {
-		t.countQueue()
-	}
-}
-
-func (t *tally) countQueue() {
-	for _, bucket := range t.queue[:t.queued] {
-		t.counts[bucket]++
-	}
-	t.queued = 0
 }
 
 // take returns what was added, and starts again.
 func (t *tally) take() Histogram {
-	t.countQueue()
 	used := 0
 	for _, n := range t.counts[:bucketOf(t.max)+1] {
 		if n > 0 {

@@ -35,7 +35,7 @@ type Session interface {
 }
 
 // New returns the mover that suits a dialect, and its body. Index numbers the bot, from 0.
-func (s *Space) New(index int, session Session, m meter.Meter) (Mover, *Body) {
+func (s *Space) New(memory *Memory, index int, session Session, m meter.Meter) (Mover, *Body) {
 	body := Body{Space: s, session: session, meter: m, Mark: int64(index % max(s.config.Crowd, 1)), Rotation: proto.Quat{W: 1}}
 	switch {
 	case s.keyboard != nil && !s.keyboard.walks():
@@ -48,6 +48,9 @@ func (s *Space) New(index int, session Session, m meter.Meter) (Mover, *Body) {
 		d := newDeltas(body)
 		return d, &d.Body
 	}
-	p := &positions{Body: body}
-	return p, &p.Body
+	memory.usual = positions{Body: body}
+	return &memory.usual, &memory.usual.Body
 }
+
+// Memory is room for the usual mover. Any other has memory of its own.
+type Memory struct{ usual positions }

@@ -49,7 +49,7 @@ func newRig(t *testing.T, index, crowd int, dialect string) *rig {
 	d, err := codec.Parse(yamlfile.File{Text: []byte("version: 1\naxes: plane\n" + dialect)})
 	require.NoError(t, err)
 	r := &rig{Meter: meter.None, random: rand.New(rand.NewPCG(1, 2))}
-	r.Mover, r.body = NewSpace(Config{Wire: proto.Bind(d), Interval: interval, Crowd: crowd}).New(index, r, r)
+	r.Mover, r.body = NewSpace(Config{Wire: proto.Bind(d), Interval: interval, Crowd: crowd}).New(new(Memory), index, r, r)
 	return r
 }
 

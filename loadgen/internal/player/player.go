@@ -137,18 +137,35 @@ var noCallbacks replica.Callbacks
 
 // NewPlayer returns a player that starts to join at its first tick.
 func (g *Group) NewPlayer(transport conn.Transport, options Options) *Player {
-	p := &Player{Group: g, brain: options.Brain, meter: cmp.Or(options.Meter, meter.None), on: cmp.Or(options.Callbacks, &noCallbacks), skims: options.Skim}
+	p := new(Player)
+	p.open(g, new(mover.Memory), transport, options)
+	return p
+}
+
+// Memory is room for a player and its mover, so that a swarm can keep them beside the rest of its bot.
+type Memory struct {
+	player Player
+	mover  mover.Memory
+}
+
+// NewPlayerIn is NewPlayer in the given memory.
+func (g *Group) NewPlayerIn(memory *Memory, transport conn.Transport, options Options) *Player {
+	memory.player.open(g, &memory.mover, transport, options)
+	return &memory.player
+}
+
+func (p *Player) open(g *Group, memory *mover.Memory, transport conn.Transport, options Options) {
+	*p = Player{Group: g, brain: options.Brain, meter: cmp.Or(options.Meter, meter.None), on: cmp.Or(options.Callbacks, &noCallbacks), skims: options.Skim}
 	team, chosen := g.teamOf(options.Values["team"], options.Index)
 	if chosen { // as a plain value it would also stand in FLAG, where the team is the flag's
 		options.Values = maps.Clone(options.Values)
 		delete(options.Values, "team")
 	}
 	p.Session.Open(g.Plan, p, transport, options.Options)
-	p.mover, p.Body = g.Space.New(options.Index, &p.Session, p.meter)
+	p.mover, p.Body = g.Space.New(memory, options.Index, &p.Session, p.meter)
 	p.World = replica.New(g.rules, p.Session.Conn.Reliable, p.mover, p.Body, p.on, p.meter)
 	p.World.ID, p.World.Team = p.Session.ID, team
 	p.placeFreely()
-	return p
 }
 
 // teamOf returns the team that a text names, in a game of flags. Otherwise players take turns.

@@ -34,7 +34,7 @@ func inMatch(t *testing.T, m meter.Meter) (*replica.Replica, func(format string,
 	d, err := codec.Load("scrimwire")
 	require.NoError(t, err)
 	wire := proto.Bind(d)
-	moves, body := mover.NewSpace(mover.Config{Wire: wire, Interval: 50 * time.Millisecond}).New(0, nil, m)
+	moves, body := mover.NewSpace(mover.Config{Wire: wire, Interval: 50 * time.Millisecond}).New(new(mover.Memory), 0, nil, m)
 	r := replica.New(replica.NewRules(replica.Rules{Wire: wire, MaxPlayers: 24}), true, moves, body, &replica.Callbacks{}, m)
 	r.ID = 1234567
 	reader, seq := wire.NewReader(codec.FromServer), int64(0)

@@ -13,8 +13,8 @@ const (
 	// ForgetAfter is how long a player or projectile lasts with no UPDATE, where
 	// its DESPAWN may never come.
 	ForgetAfter = 2 * time.Second
-	// usualEntities is what a match of ten needs, so that it takes one allocation.
-	usualEntities = 24
+	// usualEntities is what a match of ten needs without its projectiles, so that it takes one allocation.
+	usualEntities = 16
 	// maxLevelEntities bounds the entities that come from a level; a level has fewer.
 	maxLevelEntities = 1200
 	// maxDistant bounds the players of whom only team and health are kept.

@@ -47,7 +47,13 @@ func (s *Shard) fill(nth int, startAt time.Duration) *bot {
 	identity := index + int(p.generation)%max(identities/job.Peak, 1)*job.Peak
 	random := rand.New(rand.NewPCG(job.Seed, uint64(p.generation)<<32|uint64(index)))
 	role := job.roleOf(index)
-	b := &bot{shard: s, nth: nth, wheel: &s.wheels[role], salt: random.Uint64(), startAt: startAt, leaveAt: never}
+	// One allocation keeps a bot on one or two pages. In a virtual machine, finding a page costs more than reading it.
+	memory := new(struct {
+		bot    bot
+		player player.Memory
+	})
+	b := &memory.bot
+	*b = bot{shard: s, nth: nth, wheel: &s.wheels[role], salt: random.Uint64(), startAt: startAt, leaveAt: never}
 	if job.Lifetime > 0 {
 		b.lifetime = 1 + time.Duration(random.ExpFloat64()*float64(job.Lifetime))
 	}
@@ -57,7 +63,7 @@ func (s *Shard) fill(nth int, startAt time.Duration) *bot {
 		b.room = index / job.RoomSize
 		options.Room = "room" + strconv.Itoa(b.room+1)
 	}
-	b.player = s.groups[role].NewPlayer(b, options)
+	b.player = s.groups[role].NewPlayerIn(&memory.player, b, options)
 	// Until a server has shown that it sends updates, its silence may only mean that the bot is alone.
 	b.player.Session.Patient = job.pollInterval() == 0
 	if job.Trace != nil && *job.Trace == index {
