@@ -1,6 +1,7 @@
 package capture_test
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"testing"
@@ -48,10 +49,19 @@ func arrayThenCount() world {
 	}
 }
 
+// javaLongs has positions of 64 bits on both sides of 0, whose upper halves look like numbers of their own.
+func javaLongs() world {
+	move := func(p *avatar) []byte {
+		return pack(binary.BigEndian, byte(72), byte(20), int64(20*p.x-200), int64(20*p.z-250), int64(1_800_000_000_000+977*p.id))
+	}
+	return world{connect: func(*avatar) {}, frame: relay((*avatar).send, (*avatar).sentTo, move, move)}
+}
+
 func TestLearnsBinaryAsEnginesWriteIt(t *testing.T) {
 	for want, w := range map[string]world{
 		`server: "1f {uid:i32} {update_2_2:i32} {x:f32} {y:f32} {z:f32} {qx:f32}`: binaryWriter(),
 		`{repeat count=4}{uid:i32} `: arrayThenCount(),
+		`{x:i64} {y:i64} `:           javaLongs(),
 	} {
 		learned, _ := learnFrom(t, w.capture(), capture.LearnConfig{})
 		assert.Contains(t, string(learned.Dialect), want)

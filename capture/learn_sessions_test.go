@@ -55,6 +55,7 @@ func nameOf(p *avatar) string { return `"` + p.name + `"` }
 
 func TestLearnsHowClientsConnect(t *testing.T) {
 	t.Parallel()
+	madeUp := func(p *avatar) string { return fmt.Sprintf("%08x-51c2-4e0b-9a7d-3f6b20c4d8e1", 0x1d3a59f7*(p.id+1)) }
 	born := func(p *avatar) string { return fmt.Sprint(1_800_000_000_000 + 977*p.id) }
 	for name, test := range map[string]struct {
 		world
@@ -100,6 +101,10 @@ func TestLearnsHowClientsConnect(t *testing.T) {
 		"a connection for each request": {polled(func(*avatar) {}, askAnew), []string{"transport: {kind: tcp, reconnect: true}", `"who":"{name}"`}},
 		"a name in the query": {
 			overWebSocket(func(p *avatar) { p.upgrade("/?room=hall&user=" + p.name) }, nameOf), []string{`path: "/?room=hall&user={name}"`, `"who":"{name}"`},
+		},
+		"a token in the query, which is the id": {
+			overWebSocket(func(p *avatar) { p.upgrade("/?token=" + madeUp(p)) }, func(p *avatar) string { return `"` + madeUp(p) + `"` }),
+			[]string{`path: "/?token={uid}"`, `"who":"{uid:text}"`},
 		},
 		"an id in the path": {overWebSocket(func(p *avatar) { p.upgrade("/ws/" + born(p)) }, born), []string{`path: "/ws/{uid}"`, `"who":{uid}`}},
 		"Socket.IO 0.9": {world{

@@ -1,6 +1,7 @@
 package framing
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -84,7 +85,9 @@ func openingLayout(parameters []*Parameter, messages []*model.Message) *model.La
 	rows := tally.Map(tally.Partition(messages, model.ByClient), func(own []*model.Message) *model.Message {
 		return &model.Message{Order: -1, Frame: own[0].Frame, From: model.FromClient, Client: own[0].Client}
 	})
-	own := tally.Filter(parameters, func(p *Parameter) bool { return model.AreDistinct(p.Values) && model.SecretKey(p.Key) == "" })
+	own := tally.Filter(parameters, func(p *Parameter) bool {
+		return model.AreDistinct(p.Values) && (model.SecretKey(p.Key) == "" || p.isToldToOthers(messages))
+	})
 	rows = tally.Filter(rows, func(m *model.Message) bool {
 		return tally.All(own, func(p *Parameter) bool { return p.Values[m.Client] != "" })
 	})
@@ -97,6 +100,19 @@ func openingLayout(parameters []*Parameter, messages []*model.Message) *model.La
 		p.Column = l.Outer().Add(model.Column{Key: strings.ToLower(p.Key), Values: values})
 	}
 	return l
+}
+
+// isToldToOthers reports whether the server keeps telling clients of another's value. That is an id, whatever its key.
+func (p *Parameter) isToldToOthers(messages []*model.Message) bool {
+	said := tally.Filter(tally.Sample(messages, 200), func(m *model.Message) bool { return m.From == model.FromServer })
+	return tally.Share(said, func(m *model.Message) bool {
+		for client, value := range p.Values {
+			if client != m.Client && len(value) >= model.MinSecret && bytes.Contains(m.Data, []byte(value)) {
+				return true
+			}
+		}
+		return false
+	}) > 0.2
 }
 
 // IsSecret reports whether the value is kept out of the files.

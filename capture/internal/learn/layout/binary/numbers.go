@@ -202,6 +202,8 @@ func (r *reader) cut(rows [][]byte, messages []*model.Message, size int, tags []
 			case n == number{'i', 8} && r.isNarrowID(pairs, at, habits[at:at+n.size]):
 			case r.holdsID(n, pairs, at):
 				extend(n, -mixCost-float64(n.size))
+			case r.extendsSign(n, pairs, at):
+				extend(n, r.numberCost(n, pairs, at, now)-mixCost*float64(n.size/2))
 			default:
 				extend(n, r.numberCost(n, pairs, at, now)+mixCost*float64(r.oddDigits(n, habits[at:at+n.size])))
 			}
@@ -267,6 +269,17 @@ func (r *reader) oddDigits(n number, habits []habit) (count int) {
 		varies = varies || h.kind != constant
 	}
 	return count
+}
+
+// extendsSign reports whether the upper half of a wide number only repeats the sign of the lower, which has had both.
+// Two fields would not keep to that.
+func (r *reader) extendsSign(n number, pairs []pair, at int) bool {
+	if n.kind != 'i' || n.size < 4 {
+		return false
+	}
+	values, limit := tally.Map(pairs, func(p pair) int64 { return r.signed(n, p.row[at:]) }), int64(1)<<(4*n.size-1)
+	low, high := slices.Min(values), slices.Max(values)
+	return low >= -limit && low < -1 && high > 0 && high < limit
 }
 
 // isNarrowID reports whether eight bytes are each player's own small number. The zeros beside it are likely another field,
