@@ -149,3 +149,10 @@ func TestCrossedGames(t *testing.T) {
 		})
 	}
 }
+
+func TestAVelocityBesideAPositionGetsNoYesAsAStep(t *testing.T) {
+	t.Parallel()
+	learned, _ := learnFrom(t, newCrossed(23).capture(), capture.LearnConfig{})
+	assert.NotEqual(t, capture.Yes, learned.Movement.Verdict)
+	assert.Contains(t, string(learned.Dialect), "{dx} may be a velocity")
+}

@@ -19,6 +19,8 @@ type Movement struct {
 	Unheard bool
 	// mayBeAngle says that the Position is one number, and that the server has players move in more.
 	mayBeAngle bool
+	// mayBeVelocity says that the Step stands beside numbers that look like the position.
+	mayBeVelocity bool
 }
 
 // Echo is a position in one of the server's tables.
@@ -74,6 +76,7 @@ func findMovements(sent, said []*model.Layout, counters Fields) []Movement {
 	}
 	guesses := slices.Concat(passedOn, handedBack)
 	if steps, found := findSteps(sent, heard, counters); found {
+		steps.mayBeVelocity = slices.ContainsFunc(unheard, steps.hasPositionBeside)
 		guesses = withSteps(guesses, steps)
 	}
 	// One number that is passed on, such as the frame of an animation, explains less than keys that move a player over the ground.
@@ -152,6 +155,15 @@ func (m motion) wanders(v Vector) bool {
 	return moves >= minMoves && !counts && slices.ContainsFunc(v, func(c *model.Column) bool { return c.Distinct > 3 })
 }
 
+// hasPositionBeside reports whether another reading has a position in the message of these steps, which keeps within the server's.
+func (m Movement) hasPositionBeside(other Movement) bool {
+	heard, said := m.Echoes[0].Position, other.Position
+	return other.Update() == m.Update() && len(said) == len(heard) && tally.All([]int{0, 1, 2}[:len(said)], func(i int) bool {
+		margin := heard[i].Spread() / 10
+		return !slices.Contains(m.Step, said[i]) && said[i].Low >= heard[i].Low-margin && said[i].High <= heard[i].High+margin
+	})
+}
+
 // withSteps adds steps to the readings. Beside a position in the same message, they are named only where bots can follow them.
 func withSteps(guesses []Movement, steps Movement) []Movement {
 	if len(guesses) == 0 || len(guesses[0].Position) == 1 || slices.ContainsFunc(steps.Step, func(c *model.Column) bool { return slices.Contains(guesses[0].Position, c) }) {
@@ -205,6 +217,10 @@ func (r *Roles) nameMovement(sent []*model.Layout) {
 	if r.mayBeAngle {
 		r.note(model.MovementDoubt, "{x} may be an angle, since another message of the server's has the same players move over the ground. "+
 			`If so, name that one UPDATE, and list what clients press under "keys".`)
+	}
+	if r.mayBeVelocity {
+		r.note(model.MovementDoubt, "{dx} may be a velocity, since the same message has numbers that look like the position. "+
+			"If the server goes by those, name them {x}, {y} and {z}.")
 	}
 	if r.Step != nil && r.Position == nil && r.Unheard {
 		r.note(model.MovementDoubt, "Clients send steps, and the server never tells one where they have led it, so propagation is not measured. "+
