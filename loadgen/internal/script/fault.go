@@ -37,16 +37,6 @@ func Place(file string, line int) string {
 	return file + ":" + strconv.Itoa(line)
 }
 
-// lineOf returns the innermost line of a stack that is in a script's file, or 0.
-func lineOf(file string, stack ...goja.StackFrame) int {
-	for i := range stack {
-		if stack[i].SrcName() == file {
-			return stack[i].Position().Line
-		}
-	}
-	return 0
-}
-
 func stoppedError(place string, why error) error {
 	return fmt.Errorf("%s: %s, for %w; this says nothing of the server", place, Stopped, why)
 }

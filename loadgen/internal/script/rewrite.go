@@ -30,7 +30,7 @@ func rewrite(tree *ast.Program) {
 		guardOperator(e)
 	}
 	for _, node := range nodes {
-		markEndlessLoop(node)
+		markLoop(node)
 		spellOutFields(node)
 	}
 }
@@ -39,26 +39,22 @@ func callHelper(name unistring.String, at, end file.Idx, arguments ...ast.Expres
 	return &ast.CallExpression{Callee: &ast.Identifier{Name: name, Idx: at}, LeftParenthesis: at, ArgumentList: arguments, RightParenthesis: end - 1}
 }
 
-// markEndlessLoop gives a loop with a constant condition a first step that knows its line.
+// markLoop gives a loop a first step that knows its line.
 // Else a script that is stopped in "while (true) {}" would be reported at the line before.
-func markEndlessLoop(node ast.Node) {
-	var test ast.Expression
+func markLoop(node ast.Node) {
 	var body *ast.Statement
 	switch loop := node.(type) {
 	case *ast.ForStatement:
-		test, body = loop.Test, &loop.Body
+		body = &loop.Body
 	case *ast.WhileStatement:
-		test, body = loop.Test, &loop.Body
+		body = &loop.Body
 	case *ast.DoWhileStatement:
-		test, body = loop.Test, &loop.Body
+		body = &loop.Body
 	default:
 		return
 	}
-	switch test.(type) {
-	case nil, *ast.BooleanLiteral, *ast.NumberLiteral:
-		step := &ast.ExpressionStatement{Expression: &ast.Identifier{Name: "NaN", Idx: node.Idx0()}}
-		*body = &ast.BlockStatement{LeftBrace: (*body).Idx0(), List: []ast.Statement{step, *body}, RightBrace: (*body).Idx1() - 1}
-	}
+	step := &ast.ExpressionStatement{Expression: &ast.Identifier{Name: "NaN", Idx: node.Idx0()}}
+	*body = &ast.BlockStatement{LeftBrace: (*body).Idx0(), List: []ast.Statement{step, *body}, RightBrace: (*body).Idx1() - 1}
 }
 
 // guardOperator adds a check to the operators that can ask for any amount of memory in one step.
