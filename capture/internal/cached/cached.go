@@ -1,7 +1,7 @@
 // Package cached has a map that is quick for keys which come again and again.
 //
-// The inspector looks up each packet's addresses in several tables, and each message's player in another. Hashing those keys
-// took a fifth of its time. Here the caller gives a hint, such as a port, and a key that was last seen under it is only compared.
+// The inspector looks up each packet's addresses in several tables. To save hashing them,
+// the caller gives a hint, such as a port, and a key that was last seen under it is only compared.
 package cached
 
 // slots is more than the clients of most captures. With more, the map serves those that collide.

@@ -43,12 +43,15 @@ func places(t *model.Table, first int) *model.Column {
 // Bots that report positions can be told apart by those, which is surer unless the list never changes its length.
 func (r *Roles) identityByPlace(e Echo, said []*model.Layout) (*model.Column, *Variable) {
 	t := e.Position.Table()
-	length := int(places(t, 0).High) + 1
-	if !t.IsList() || len(r.Echoes) > 1 || r.Position != nil && length*len(t.Layout.Messages) != len(t.Rows) || !model.AreDistinct(e.valuesOf(places(t, 0))) {
+	if !t.IsList() || len(r.Echoes) > 1 {
 		return nil, nil
 	}
-	for first := range 2 {
-		c := places(t, first)
+	fromZero := places(t, 0)
+	changesLength := (int(fromZero.High)+1)*len(t.Layout.Messages) != len(t.Rows)
+	if r.Position != nil && changesLength || !model.AreDistinct(e.valuesOf(fromZero)) {
+		return nil, nil
+	}
+	for first, c := range []*model.Column{fromZero, places(t, 1)} {
 		v := &Variable{Values: e.valuesOf(c)}
 		v.Giver = findGiver(v, said, nil)
 		if known := tally.Find(r.Variables, func(o *Variable) bool { return agrees(o.Values, v.Values) }); known != nil {
@@ -63,8 +66,7 @@ func (r *Roles) identityByPlace(e Echo, said []*model.Layout) (*model.Column, *V
 		return nil, nil
 	}
 	r.FirstUID = new(0)
-	c := places(t, 0)
-	return c, &Variable{Values: e.valuesOf(c)}
+	return fromZero, &Variable{Values: e.valuesOf(fromZero)}
 }
 
 // findNewest looks for a list that ends with each client's own id the first time that the client hears it.

@@ -247,6 +247,7 @@ func (m motion) keepsPace(ground Vector) bool {
 func (m motion) vectors() []Vector {
 	const maxVectors = 6
 	vectors := m.keyed()
+	hasKeys := len(vectors) > 0
 	moves := make([]bool, len(m.data)+2)
 	for i, c := range m.data {
 		moves[i] = m.smooth(i) && !slices.ContainsFunc(m.data[max(0, i-4):i], func(of *model.Column) bool { return of.Numeric && m.fields.Free(of) && m.isRateOf(c, of) })
@@ -272,7 +273,7 @@ func (m motion) vectors() []Vector {
 			}
 		}
 	}
-	if len(vectors) > 1 && len(m.keyed()) == 0 {
+	if len(vectors) > 1 && !hasKeys {
 		slices.SortStableFunc(vectors, func(a, b Vector) int { return tally.One(m.walks(b)) - tally.One(m.walks(a)) })
 	}
 	if at := slices.Index(moves, true); at >= 0 && len(vectors) == 0 {

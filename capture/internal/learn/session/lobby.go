@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"time"
@@ -43,7 +44,7 @@ func (s *Script) findRounds(h handshake, hostSteps []Step) {
 			return false
 		}
 		before := hostSteps[i-1]
-		return before.Lobby || m.At.Sub(h.firstOf[tally.Find([]*model.Layout{before.Expect, before.Send}, isLayout)][host].At) > wait ||
+		return before.Lobby || m.At.Sub(h.firstOf[cmp.Or(before.Expect, before.Send)][host].At) > wait ||
 			!sends(guestSteps, hostSteps[i].Send)
 	}
 	var late []*model.Layout
@@ -64,8 +65,6 @@ func (s *Script) findRounds(h handshake, hostSteps []Step) {
 		}
 	}
 }
-
-func isLayout(l *model.Layout) bool { return l != nil }
 
 // cut returns the steps by which a player enters, and the messages that it then sends until the game starts. It notes the start.
 func (l *Lobby) cut(steps []Step, late []*model.Layout) (enters, rounds []Step) {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,14 +32,11 @@ func splitNumbers(all []*line) {
 			}
 		}
 	}
-	found := false
-	for key, seen := range texts {
-		if len(seen) <= model.MaxClients {
-			delete(texts, key)
-		}
-		found = found || texts[key] != nil
+	maps.DeleteFunc(texts, func(_ string, seen map[string]bool) bool { return len(seen) <= model.MaxClients })
+	if len(texts) == 0 {
+		return
 	}
-	for _, ln := range tally.First(all, len(all)*tally.One(found)) {
+	for _, ln := range all {
 		for i, c := range slices.Backward(ln.cells) {
 			if texts[skeleton(c)] != nil && len(ln.cells) < maxCells {
 				cells, seps := aroundNumbers(c.Text)

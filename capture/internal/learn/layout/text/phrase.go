@@ -50,7 +50,10 @@ func joinPhrases(all []*line) {
 			}
 		}
 	}
-	for _, ln := range tally.First(all, len(all)*tally.One(len(phrases) > 0)) {
+	if len(phrases) == 0 {
+		return
+	}
+	for _, ln := range all {
 		*ln = *ln.joined(func(phrase string) bool { return phrases[phrase] })
 	}
 }
