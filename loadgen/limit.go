@@ -38,6 +38,11 @@ type Limit struct {
 	Steps []SearchStep `json:"steps"`
 }
 
+// Reached reports whether a search went on until the server gave way. It is false for nil.
+func (l *Limit) Reached() bool {
+	return l != nil && (l.Reason == LimitThreshold || l.Reason == LimitServerDied)
+}
+
 // SearchStep is one number of bots in a search, with the figures of its time at full strength.
 type SearchStep struct {
 	Bots       int                `json:"bots"`

@@ -66,18 +66,13 @@ func (s swarm) summary() document {
 		verdict = loadgen.Interrupted
 	}
 	badge := string(verdict)
-	if verdict == loadgen.Passed && s.Limit != nil && s.foundLimit() { // its last step failed, as it should
+	if verdict == loadgen.Passed && s.Limit.Reached() { // its last step failed, as it should
 		badge = "limit found"
 	}
 	return document{
 		Verdict: badge, Tone: cmp.Or(toneIf(verdict == loadgen.Passed, good), toneIf(verdict == loadgen.Failed, bad), warn),
 		Headline: s.headline(), About: s.about(), Problems: s.Problems, Figures: s.markFailures(s.figures()),
 	}
-}
-
-// foundLimit reports whether a search went on until the server gave way.
-func (s swarm) foundLimit() bool {
-	return s.Limit.Reason == loadgen.LimitThreshold || s.Limit.Reason == loadgen.LimitServerDied
 }
 
 func (s swarm) limitSection() section {
@@ -121,7 +116,7 @@ func (s swarm) headline() string {
 		return "The swarm fell behind, so these figures don't describe the server"
 	case limit != nil && limit.Bots == 0:
 		return "No step passed, so the limit was not found"
-	case limit != nil && !s.foundLimit():
+	case limit != nil && !limit.Reached():
 		return "The server holds at least " + term.Plural(limit.Bots, "bot")
 	case limit != nil:
 		return "The server holds " + term.Plural(limit.Bots, "bot")

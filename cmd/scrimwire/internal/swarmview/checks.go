@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/scrimwire/scrimwire/cmd/scrimwire/internal/term"
-	"github.com/scrimwire/scrimwire/loadgen"
 )
 
 func (s *summary) mark(passed bool) string {
@@ -23,7 +22,7 @@ func (s *summary) limit() {
 	switch {
 	case l.Bots == 0:
 		found = "not found"
-	case l.Reason != loadgen.LimitThreshold && l.Reason != loadgen.LimitServerDied:
+	case !l.Reached():
 		found = "at least " + found
 	}
 	s.line("limit", s.style.Bold(found))

@@ -100,7 +100,10 @@ func (s *summary) alarm(n int64, text string) string {
 
 func (s *summary) headline() {
 	verdict := s.style.Red(strings.ToUpper(string(s.Verdict)))
-	if s.Verdict == loadgen.Passed {
+	switch {
+	case s.Verdict == loadgen.Passed && s.Limit.Reached(): // its last step failed, as it should
+		verdict = s.style.Green("LIMIT FOUND")
+	case s.Verdict == loadgen.Passed:
 		verdict = s.style.Green("PASSED")
 	}
 	bots := s.Bots
