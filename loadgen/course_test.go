@@ -28,6 +28,8 @@ type flight struct {
 	onChange, whenMoved bool
 	// decimals is how finely positions are written.
 	decimals int
+	// frozen is when the server does nothing.
+	frozen stretch
 }
 
 const arena = 600
@@ -45,6 +47,11 @@ func turned(v complex128, angle float64) complex128 { return v * cmplx.Rect(1, a
 // run plays a server that acts on each input after lateIn, and whose updates take lateOut more than usual.
 func (f flight) run(t *testing.T, seed uint64, lateIn, lateOut time.Duration) *Report {
 	t.Helper()
+	return f.play(t, Config{Bots: 3, Duration: 10*second + 18*(lateIn+lateOut), Seed: seed}, lateIn, lateOut)
+}
+
+func (f flight) play(t *testing.T, cfg Config, lateIn, lateOut time.Duration) *Report {
+	t.Helper()
 	type queued struct {
 		due   time.Duration
 		input complex128
@@ -52,7 +59,7 @@ func (f flight) run(t *testing.T, seed uint64, lateIn, lateOut time.Duration) *R
 	crafts, queues := map[*member]*craft{}, map[*member][]queued{}
 	mock := &strict{rules: rules{
 		`hi`: func(s *strict, m *member, _ []string) bool {
-			crafts[m] = &craft{at: complex(100+70*float64(m.id-100), 250), facing: cmplx.Rect(1, float64(m.id))}
+			crafts[m] = &craft{at: wrapped(complex(100+70*float64(m.id-100), 250)), facing: cmplx.Rect(1, float64(m.id))}
 			return s.tell(m, "you %d", m.id)
 		},
 		`in (\S+) (\S+)`: func(s *strict, m *member, v []string) bool {
@@ -63,6 +70,9 @@ func (f flight) run(t *testing.T, seed uint64, lateIn, lateOut time.Duration) *R
 		},
 	}}
 	mock.each = func(s *strict) {
+		if f.frozen.holds(s.out.now) {
+			return
+		}
 		for _, m := range s.members {
 			c := crafts[m]
 			before := *c
@@ -78,7 +88,7 @@ func (f flight) run(t *testing.T, seed uint64, lateIn, lateOut time.Duration) *R
 			}
 		}
 	}
-	r := against(t, mock, Config{Bots: 3, Ramp: 200 * ms, Duration: 10*second + 18*(lateIn+lateOut), Seed: seed, Dialect: dialect(t, fmt.Sprintf(`
+	cfg.Ramp, cfg.Dialect = 200*ms, dialect(t, fmt.Sprintf(`
 version: 1
 axes: plane
 precision: %g
@@ -86,7 +96,8 @@ messages:
   UID: {client: "hi", server: "you {uid}"}
   IN: {client: "in {a} {b}"}
   UPDATE: {server: "at {uid},{x},{y}"}
-keys: {%s}`, math.Pow10(-f.decimals), f.keys))})
+keys: {%s}`, math.Pow10(-f.decimals), f.keys))
+	r := against(t, mock, cfg)
 	assert.Empty(t, mock.rejected)
 	return r
 }
@@ -169,6 +180,26 @@ func TestAChangeOfCourseGivesTheTruePropagation(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAFreezeIsAStallThoughTheServerIsSilentOfPlayersAtRest(t *testing.T) {
+	for name, bots := range map[string]int{"a goal": 2, "a walker who is told on change": 3, "a tank that is told moving": 26} {
+		server, cfg := flights()[name], Config{Bots: bots, Duration: 20 * second, Seed: 1}
+		r := server.play(t, cfg, 0, 0)
+		assert.Equal(t, Passed, r.Verdict, name)
+		assert.NotContains(t, r.Absent, "stalls.count", name)
+		assert.Zero(t, r.Stalls.Count, name)
+
+		server.frozen = stretch{10 * second, 5 * second}
+		assertFreezeFails(t, server.play(t, cfg, 0, 0))
+	}
+}
+
+func TestAFewTanksAgainstWallsAreNoStall(t *testing.T) {
+	r := flights()["a tank that is told moving"].play(t, Config{Bots: 2, Duration: 120 * second, Seed: 1}, 0, 0)
+	require.Greater(t, r.Watching.Abandoned, int64(5))
+	assert.Equal(t, Passed, r.Verdict)
+	assert.Contains(t, r.Absent, "stalls.count")
 }
 
 func TestInputsThatChangeNoCourseGiveNoPropagation(t *testing.T) {

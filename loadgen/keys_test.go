@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -23,6 +24,9 @@ type driver struct {
 	late, lateFrom time.Duration
 	// rough plays through loss, and 100 ms of delay each way, give or take 60.
 	rough bool
+	// frozen is when the server reads nothing, and bots is 5 if it is 0.
+	frozen stretch
+	bots   int
 }
 
 type walker struct{ at, speed, keys [2]float64 }
@@ -63,6 +67,9 @@ func (d driver) run(t *testing.T, seed uint64) *Report {
 		},
 		`(down|up) ([wasd])`: func(s *strict, m *member, v []string) bool {
 			w := walkers[m]
+			if d.frozen.holds(s.out.now) {
+				return true
+			}
 			if v[1] == "up" {
 				matches := w.keys == ways[v[2]]
 				w.keys = [2]float64{}
@@ -92,7 +99,7 @@ func (d driver) run(t *testing.T, seed uint64) *Report {
 			}
 		}
 	}
-	cfg := Config{Bots: 5, Ramp: 200 * ms, Duration: 60 * second, Seed: seed, Dialect: dialect(t, `
+	cfg := Config{Bots: cmp.Or(d.bots, 5), Ramp: 200 * ms, Duration: 60 * second, Seed: seed, Dialect: dialect(t, `
 version: 1
 axes: plane
 messages:
@@ -146,6 +153,21 @@ func TestKeysShowAServerThatSlowsDown(t *testing.T) {
 		if got, ok := interval.Latency["propagation"]; ok {
 			assert.Greater(t, got.P50, 2000.0)
 		}
+	}
+}
+
+// assertFreezeFails checks a run whose server froze for 5 s. The stall may be shorter, by the wait for a press to be overdue.
+func assertFreezeFails(t *testing.T, r *Report) {
+	t.Helper()
+	assert.Equal(t, Failed, r.Verdict)
+	assert.Contains(t, strings.Join(r.Problems, "\n"), "stalls.longest")
+	assert.Equal(t, int64(1), r.Stalls.Count)
+	assert.InDelta(t, 3750, r.Stalls.LongestMS, 1350)
+}
+
+func TestKeysShowAFreezeOfAServerThatOnlyAnswers(t *testing.T) {
+	for _, bots := range []int{2, 6} {
+		assertFreezeFails(t, driver{bots: bots, frozen: stretch{10 * second, 5 * second}}.run(t, 1))
 	}
 }
 

@@ -253,6 +253,10 @@ func (w *Watcher) sight(i int, now time.Duration, seen point) {
 	shownAt := now
 	if w.Moves == Keyed {
 		end, shownAt = p.findPress(now, seen, w.precision)
+		if end > 0 {
+			p.track.shown, p.track.delay = end, t.at(end-1).age(now)
+		}
+		p.track.hasGaps = p.track.hasGaps || p.seenAt >= 0
 	} else {
 		end = p.find(seen, w.precision)
 	}
@@ -393,6 +397,7 @@ func (w *Watcher) Review(now time.Duration) {
 	if w.paired < pairsPerWatcher {
 		w.maxRank = math.MaxUint64
 	}
+	w.endRest(now)
 }
 
 // expire records the moves that have been pending for limit, as no shorter than minAge. It

@@ -20,7 +20,7 @@ func needs(m measure.Metric) func(*Span, string) string {
 }
 
 func noStalls(s *Span, _ string) string {
-	return when(s.Whole.Distributions[measure.Gap].Count() == 0, s.whyNoSamples(measure.Gap))
+	return when(s.Whole.Distributions[measure.Gap].Count() == 0 && !s.awaitsPresses(), s.whyNoSamples(measure.Gap))
 }
 
 func noErrorMessage(s *Span, name string) string {

@@ -168,7 +168,7 @@ var figures = []figure{
 		name: "stalls.longest", unit: Millis, absent: noStalls,
 		read: func(s *Span, _ string) float64 { return millis(s.Whole.LongestStall) },
 		byDefault: func(s *Span) string {
-			return when(s.judgesStalls(), fmt.Sprint("< ", s.stallLimit()))
+			return when(s.judgesStalls() || s.awaitsPresses(), fmt.Sprint("< ", s.stallLimit()))
 		},
 		meaning: fixed("for that long, most bots heard of no other player"),
 	},

@@ -170,3 +170,9 @@ func (s *Span) judgesStalls() bool {
 	gaps := s.Whole.Distributions[measure.Gap].Count()
 	return gaps > 0 && (s.Moving || gaps > 10*s.Total.Counts[measure.Sessions])
 }
+
+// awaitsPresses reports whether a stall shows as presses that are overdue, even where a silence may be a rest.
+func (s *Span) awaitsPresses() bool {
+	keys, n := s.Dialect.Keys, &s.Total.Counts
+	return keys != nil && n[measure.Seen] > 0 && (keys.Forward == nil || keys.ToldOnChange || n[measure.Watched] >= measure.ManyWatchers)
+}

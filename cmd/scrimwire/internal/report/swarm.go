@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/scrimwire/scrimwire/cmd/scrimwire/internal/chart"
 	"github.com/scrimwire/scrimwire/cmd/scrimwire/internal/page"
@@ -189,9 +190,15 @@ func (s swarm) figures() []figure {
 		figures = append(figures, f)
 	}
 	stalls := figure{"Stalls", term.Count(s.Stalls.Count), "of 500 ms or more", ""}
-	if _, watched := s.Latency["gap"]; s.Stalls.Count > 0 {
+	_, hasGaps := s.Latency["gap"]
+	judged := slices.ContainsFunc(s.Thresholds, func(t loadgen.Threshold) bool { return strings.HasPrefix(t.Rule, "stalls.") && t.Absent == "" })
+	switch {
+	case s.Stalls.Count > 0:
 		stalls.Note, stalls.Tone = "the longest "+term.Millis(s.Stalls.LongestMS), warn
-	} else if !watched {
+	case hasGaps:
+	case judged:
+		stalls.Note = "too long to be a rest"
+	default:
 		stalls.Value, stalls.Note = dash, "not measured"
 	}
 	health := figure{"The swarm", "Kept up", "lag p99 " + term.Millis(s.Generator.Lag.P99), ""}

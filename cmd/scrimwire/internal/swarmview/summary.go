@@ -166,12 +166,14 @@ func (s *summary) latencies() {
 }
 
 func (s *summary) stalls() {
-	if _, ok := s.Latency["gap"]; !ok {
+	if _, absent := s.Absent["stalls.count"]; absent {
 		return
 	}
 	stalls := "none of 500 ms or more"
 	if s.Stalls.Count > 0 {
 		stalls = s.style.Red(fmt.Sprintf("%s, the longest %s", term.Count(s.Stalls.Count), term.Millis(s.Stalls.LongestMS)))
+	} else if _, hasGaps := s.Latency["gap"]; !hasGaps {
+		stalls = "none too long to be a rest"
 	}
 	s.line("stalls", stalls)
 	w := s.Watching
