@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"syscall"
 
 	"github.com/scrimwire/scrimwire/codec"
 	"github.com/scrimwire/scrimwire/codec/conn"
@@ -21,25 +22,54 @@ func Dial(ctx context.Context, target *dial.Target, d *codec.Dialect, authoritie
 	if err != nil {
 		return nil, err
 	}
-	for via := range d.Connections {
-		var socket net.Conn
-		if remote := target.Remote(addr, &d.Connections[via]); remote.Kind == transport.UDP {
-			socket, err = dialUDP(net.UDPAddrFromAddrPort(remote.Addr), d)
-		} else {
-			socket, err = dialStream(ctx, remote, authorities)
+	// With shares_port, the port that UDP gets may be taken for TCP.
+	const maxTries = 8
+	for range maxTries {
+		if sockets, err = openAll(ctx, target, addr, d, authorities); !errors.Is(err, syscall.EADDRINUSE) {
+			break
 		}
-		if err != nil {
-			closeAll(sockets)
-			return nil, err
+	}
+	return sockets, err
+}
+
+func openAll(ctx context.Context, target *dial.Target, addr netip.AddrPort, d *codec.Dialect, authorities []byte) (sockets []net.Conn, err error) {
+	sockets = make([]net.Conn, len(d.Connections))
+	var own netip.AddrPort // of the socket for datagrams, which is opened first
+	for _, streams := range []bool{false, true} {
+		for via := range d.Connections {
+			c := &d.Connections[via]
+			if c.Stream() != streams {
+				continue
+			}
+			remote := target.Remote(addr, c)
+			if c.SharesPort {
+				remote.From = own
+			}
+			if sockets[via], err = open(ctx, remote, d, c, authorities); err != nil {
+				closeAll(sockets)
+				return nil, err
+			}
+			own, _ = netip.ParseAddrPort(sockets[via].LocalAddr().String())
 		}
-		sockets = append(sockets, socket)
 	}
 	return sockets, nil
 }
 
+func open(ctx context.Context, remote transport.Remote, d *codec.Dialect, c *codec.Connection, authorities []byte) (net.Conn, error) {
+	switch {
+	case !c.Stream():
+		return dialUDP(net.UDPAddrFromAddrPort(remote.Addr), d)
+	case c.Reconnect:
+		return newReconnecting(func() (net.Conn, error) { return dialStream(ctx, remote, authorities) })
+	}
+	return dialStream(ctx, remote, authorities)
+}
+
 func closeAll(sockets []net.Conn) {
 	for _, socket := range sockets {
-		_ = socket.Close()
+		if socket != nil {
+			_ = socket.Close()
+		}
 	}
 }
 
@@ -67,15 +97,21 @@ func dialStream(ctx context.Context, remote transport.Remote, authorities []byte
 // dialUDP opens a socket that talks to a server on the ports that its dialect uses.
 func dialUDP(server *net.UDPAddr, d *codec.Dialect) (net.Conn, error) {
 	conn, err := net.DialUDP("udp", nil, server)
-	if err != nil || !d.AnyPort {
-		return conn, err
+	if err != nil {
+		return nil, err
+	}
+	if !d.AnyPort {
+		return conn, nil
 	}
 	// Dialling has found both ends' addresses.
 	local, _ := conn.LocalAddr().(*net.UDPAddr)
 	server, _ = conn.RemoteAddr().(*net.UDPAddr)
 	_ = conn.Close()
 	conn, err = net.ListenUDP("udp", &net.UDPAddr{IP: local.IP, Zone: local.Zone})
-	return &anyPortConn{conn, server}, err
+	if err != nil {
+		return nil, err
+	}
+	return &anyPortConn{conn, server}, nil
 }
 
 // anyPortConn hears every port of one machine.
