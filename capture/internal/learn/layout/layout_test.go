@@ -52,6 +52,20 @@ func TestEachFormatGivesTheSameTable(t *testing.T) {
 	}
 }
 
+func TestAListTooLongToStudyGetsNoEndFromItsMiddle(t *testing.T) {
+	var talk learntest.Talk
+	for tick := range 20 {
+		text := []byte("ALL")
+		for player := range 1500 {
+			x, y := learntest.Place(player, tick)
+			text = fmt.Appendf(text, "|%d,%.2f,%.2f", player+1, x, y)
+		}
+		talk.Add(model.FromServer, 0, "%s", text)
+		talk[tick].Format = model.Text
+	}
+	assert.Equal(t, []string{"ALL|{repeat sep=|}_,_,_{end}"}, learntest.Outline(Find(talk, false).All))
+}
+
 // FuzzFind takes any bytes for the messages of every format that they could be.
 func FuzzFind(f *testing.F) {
 	f.Add([]byte("\x01\x03abc\x02\x00\x00\x80?"), []byte("\x02\x02\x01\x00\x00\x80?\x02\x00\x00\x00@"))

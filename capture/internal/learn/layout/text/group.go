@@ -213,7 +213,10 @@ func (p pattern) form(lines []*line, tags []int) (f *form, others []*line) {
 	tailAt := func(ln *line) int { return p.head + p.count(ln)*p.period }
 	tail := members[0].seps[tailAt(members[0]):]
 	fixed := tally.Share(members, func(ln *line) bool { return slices.Equal(ln.seps[tailAt(ln):], tail) }) == 1
-	if !fixed {
+	switch {
+	case !hasWhole: // the list is taken to run to the end
+		tail, fixed = []string{""}, true
+	case !fixed:
 		closing := ""
 		for _, ln := range members {
 			own := ln.seps[tailAt(ln)]
