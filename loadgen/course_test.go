@@ -157,6 +157,10 @@ func flights() map[string]flight {
 			}
 			c.at += 7 * c.facing
 		}},
+		"a slow ball in a tiny world": {keys: turns + rest, decimals: 6, tick: func(c *craft) {
+			c.facing = turned(c.facing, 0.1*real(c.input))
+			c.at += 0.002 * c.facing
+		}},
 		"a walker who is told on change": {
 			keys: in("left", -1, 0) + in("right", 1, 0) + in("up", 0, -1) + in("down", 0, 1) + rest + "told_on_change: true", onChange: true,
 			tick: func(c *craft) { c.at = wrapped(c.at + 5*c.input) },
@@ -180,6 +184,14 @@ func TestAChangeOfCourseGivesTheTruePropagation(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestALostUpdateDelaysOnlyItsOwnMove(t *testing.T) {
+	r := flights()["a walker who is told on change"].play(t, Config{Bots: 5, Duration: 60 * second, Seed: 1, Loss: 0.02}, 0, 0)
+	got := r.Latency["propagation"]
+	require.Greater(t, got.Count, int64(500))
+	assert.LessOrEqual(t, got.P90, millis(strictDelay)+50+3)
+	assert.Greater(t, got.Max, 150.0, "such a move shows with the next update")
 }
 
 func TestAFreezeIsAStallThoughTheServerIsSilentOfPlayersAtRest(t *testing.T) {

@@ -70,16 +70,17 @@ type track struct {
 	course        meter.Course
 	// unbroken counts the updates since a silence, of a player who never rests.
 	unbroken int
-	// shown is the number after the last press that was seen, and delay is how long that took.
+	// shown is the number after the last press that was seen, delay is how long that took, and sign is where the player then was.
 	shown uint32
 	delay time.Duration
+	sign  point
 	// hasGaps says that some time between its updates was no rest.
 	hasGaps bool
 }
 
-func newTrack(now time.Duration, seen point) *track {
-	k := &track{last: seen, lastAt: now}
-	k.course.Add(now, float64(seen.x), float64(seen.z), 1)
+func newTrack(now time.Duration, x, z float64) *track {
+	k := &track{last: point{float32(x), float32(z)}, lastAt: now}
+	k.course.Add(now, x, z, 1)
 	return k
 }
 
@@ -95,13 +96,50 @@ func (w *Watcher) Press(due time.Duration, sign meter.Sign, x, z float64) {
 	}
 }
 
-// findPress is find for a trail of presses. It also returns when the press first showed, and keeps a rest from counting as a gap.
-func (p *pair) findPress(now time.Duration, seen point, precision float32) (end uint32, shownAt time.Duration) {
+// PressShown notes where the server's update had the bot, as the bot itself saw its newest press show. That is not for [meter.GoesWay].
+func (w *Watcher) PressShown(x, z float64) {
+	if t := &w.own; w.recorder != nil && t.head > 0 {
+		t.mu.Lock()
+		t.at(t.head - 1).point = point{float32(x), float32(z)}
+		t.mu.Unlock()
+	}
+}
+
+// sightKeyed is find for a trail of presses. It also returns when the press first showed.
+func (w *Watcher) sightKeyed(p *pair, now time.Duration, x, z float64) (end uint32, shownAt time.Duration) {
+	k := p.track
+	w.passMissedSigns(p)
+	end, shownAt = w.findPress(p, now, x, z)
+	if end > 0 {
+		k.shown, k.delay, k.sign = end, p.trail.at(end-1).age(now), point{float32(x), float32(z)}
+	}
+	k.hasGaps = k.hasGaps || p.seenAt >= 0
+	return end, shownAt
+}
+
+// passMissedSigns leaves out the pending presses up to the one whose sign the watcher has last seen, by its place.
+// Otherwise a watcher that had missed one sign would take each later one for that of the press before.
+func (w *Watcher) passMissedSigns(p *pair) {
 	t, k := p.trail, p.track
+	if t.sign == meter.GoesWay || k.shown != p.next || k.shown <= t.oldest() || k.sign == (point{}) || t.at(k.shown-1).point == k.sign {
+		return
+	}
+	for n := p.next; n < t.head; n++ {
+		if t.at(n).point == k.sign {
+			w.abandon(p, n+1, func(*waypoint) bool { return false })
+			k.shown = p.next
+			return
+		}
+	}
+}
+
+// findPress finds the press that an update shows, and keeps a rest from counting as a gap.
+func (w *Watcher) findPress(p *pair, now time.Duration, x, z float64) (end uint32, shownAt time.Duration) {
+	t, k, seen := p.trail, p.track, point{float32(x), float32(z)}
 	silence, movedAt := now-k.lastAt, k.course.MovedAt
-	change, since := k.course.Add(now, float64(seen.x), float64(seen.z), float64(precision))
+	change, since := k.course.Add(now, x, z, w.recorder.Precision)
 	if t.sign == meter.GoesWay {
-		return p.findWay(now, seen, precision), now
+		return p.findWay(now, seen, w.precision), now
 	}
 	moved := k.course.MovedAt != movedAt
 	k.last, k.lastAt = seen, now

@@ -47,6 +47,8 @@ type Recorder struct {
 	Literal func(name string) bool
 	// Period is the longest time between a bot's reports, or between its polls for others' positions.
 	Period time.Duration
+	// Precision is the dialect's, in metres. Watchers must follow a course with it, as the bot itself does, or they miss signs that it sees.
+	Precision float64
 
 	directory *Directory
 	sample    Sample

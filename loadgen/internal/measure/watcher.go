@@ -126,11 +126,11 @@ func (w *Watcher) See(now time.Duration, id uint64, x, z float64) {
 	}
 	for i := range w.paired {
 		if w.pairs[i].rank == rank {
-			w.sight(i, now, point{float32(x), float32(z)})
+			w.sight(i, now, x, z)
 			return
 		}
 	}
-	w.consider(now, id, rank, point{float32(x), float32(z)})
+	w.consider(now, id, rank, x, z)
 }
 
 // SeeAll is See for each player of a snapshot.
@@ -193,7 +193,7 @@ func (w *Watcher) countOnce(counted *bool, c Counter) {
 }
 
 // consider pairs with a player if it is one of ours and there is room.
-func (w *Watcher) consider(now time.Duration, id, rank uint64, seen point) {
+func (w *Watcher) consider(now time.Duration, id, rank uint64, x, z float64) {
 	t := w.recorder.directory.find(Identity{w.self.Room, id})
 	if t == nil {
 		return
@@ -206,8 +206,8 @@ func (w *Watcher) consider(now time.Duration, id, rank uint64, seen point) {
 	w.pairs[w.paired] = pair{rank: rank, trail: t, next: max(t.oldest(), t.cut), first: t.head, seenAt: now, listenedAt: w.listened}
 	switch p := &w.pairs[w.paired]; {
 	case w.Moves == Keyed:
-		p.next, p.track = t.head, newTrack(now, seen)
-	case w.Moves == Marked && p.find(seen, w.precision) == 0:
+		p.next, p.track = t.head, newTrack(now, x, z)
+	case w.Moves == Marked && p.find(point{float32(x), float32(z)}, w.precision) == 0:
 		t.mu.Unlock()
 		return
 	}
@@ -244,7 +244,7 @@ func (w *Watcher) endIdlePair(now time.Duration) bool {
 }
 
 // sight settles the move that was seen, and every one before it.
-func (w *Watcher) sight(i int, now time.Duration, seen point) {
+func (w *Watcher) sight(i int, now time.Duration, x, z float64) {
 	p := &w.pairs[i]
 	t := p.trail
 	t.mu.Lock()
@@ -252,13 +252,9 @@ func (w *Watcher) sight(i int, now time.Duration, seen point) {
 	var end uint32
 	shownAt := now
 	if w.Moves == Keyed {
-		end, shownAt = p.findPress(now, seen, w.precision)
-		if end > 0 {
-			p.track.shown, p.track.delay = end, t.at(end-1).age(now)
-		}
-		p.track.hasGaps = p.track.hasGaps || p.seenAt >= 0
+		end, shownAt = w.sightKeyed(p, now, x, z)
 	} else {
-		end = p.find(seen, w.precision)
+		end = p.find(point{float32(x), float32(z)}, w.precision)
 	}
 	if end == 0 && w.Moves == Marked {
 		t.mu.Unlock()

@@ -40,6 +40,8 @@ type ErrorMeter interface {
 type KeyMeter interface {
 	// Pressed says that the player now sends an input, which will show by a sign. The direction is that of [GoesWay].
 	Pressed(sign Sign, direction proto.Vec)
+	// PressShown says that the client has seen that sign itself, in an update that has its player at a position. It is not for [GoesWay].
+	PressShown(at proto.Vec)
 }
 
 // What a bot that steers by keys, and those that watch it, agree on.

@@ -31,6 +31,7 @@ type rig struct {
 
 func (r *rig) Random() float64                     { return r.random.Float64() }
 func (r *rig) Note(m meter.Milestone)              { r.notes = append(r.notes, m) }
+func (*rig) PressShown(proto.Vec)                  {}
 func (r *rig) Pressed(_ meter.Sign, way proto.Vec) { r.presses = append(r.presses, way) }
 
 func (r *rig) Compose(*codec.Message) *proto.Message {

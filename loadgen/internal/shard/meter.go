@@ -20,6 +20,9 @@ func (b *bot) Pressed(sign meter.Sign, direction proto.Vec) {
 	b.watcher.Press(b.tickLeft, sign, direction.X, direction.Z)
 }
 
+// PressShown implements [meter.KeyMeter].
+func (b *bot) PressShown(at proto.Vec) { b.watcher.PressShown(at.X, at.Z) }
+
 // Saw implements [meter.Meter].
 func (b *bot) Saw(id int64, at proto.Vec) {
 	b.player.Session.Patient = false

@@ -75,15 +75,16 @@ type Shard struct {
 // New returns a shard with no bots yet. Shards with one directory must share a clock.
 func New(job *Job, share plan.Share, network transport.Sender, directory *measure.Directory, tap Tap) (*Shard, error) {
 	job.answered = cmp.Or(job.answered, new(newestAnswered))
-	messages := len(job.Dialect.Messages)
+	messages, precision := len(job.Dialect.Messages), proto.Bind(job.Dialect).Precision()
 	s := &Shard{
 		job: job, share: share, recorder: measure.NewRecorder(directory, messages), errors: errorSampler{data: job.Data},
 		// A little over, for the rounding of numbers that are exactly that far apart.
-		precision:    1.01*proto.Bind(job.Dialect).Precision() + 1e-4,
+		precision:    1.01*precision + 1e-4,
 		byeHasReason: job.Dialect.Message("BYE").Template(codec.FromServer).Field("reason") != nil,
 		counted:      [2][]int64{make([]int64, messages), make([]int64, messages)}, secondEnd: time.Second,
 	}
 	s.recorder.Redact, s.recorder.Literal, s.recorder.Period = job.Data.Redact, job.spellsOut, job.updatePeriod()
+	s.recorder.Precision = precision
 	s.wire = newWire(s, network, tap)
 	for _, role := range job.Roles {
 		if _, err := ai.New(role.Behaviour); err != nil {
