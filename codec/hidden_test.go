@@ -78,13 +78,21 @@ func TestASampleIsTriedByFewTemplates(t *testing.T) {
 	}
 }
 
+func TestLoadingAllocatesInStepWithTheTemplates(t *testing.T) {
+	for settings := range numbered {
+		allocations := func(messages int) float64 {
+			return testing.AllocsPerRun(1, func() { regularDialect(t, settings, messages) })
+		}
+		assert.Less(t, allocations(32), 4.5*allocations(8), settings)
+	}
+}
+
 func BenchmarkFindHidden(b *testing.B) {
 	for settings := range numbered {
 		for _, messages := range []int{maxMessages / 8, maxMessages} {
 			b.Run(fmt.Sprintf("%s/messages=%d", settings, messages), func(b *testing.B) {
-				d := regularDialect(b, settings, messages)
 				for b.Loop() {
-					_, complete := d.FindHidden(FromClient)
+					_, complete := regularDialect(b, settings, messages).FindHidden(FromClient)
 					require.True(b, complete)
 				}
 			})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/scrimwire/scrimwire/codec/format"
 )
@@ -21,7 +22,7 @@ type reader struct {
 	jsonText      []byte
 	// nests says that a template holds {json}. openings are the literals that start a message wherever they stand.
 	nests    bool
-	openings []string
+	openings func() []string
 }
 
 // Readers implements [format.Format].
@@ -32,7 +33,7 @@ func (f *Format) Readers(templates []format.Template) func(*format.Cursor) forma
 		own[i].index = i
 	}
 	candidates := format.ByByte(own, (*Template).firstBytes)
-	nests, openings := slices.ContainsFunc(own, (*Template).Nests), openingsOf(own)
+	nests, openings := slices.ContainsFunc(own, (*Template).Nests), sync.OnceValue(func() []string { return openingsOf(own) })
 	return func(c *format.Cursor) format.Reader {
 		return &reader{matcher: matcher{cursor: c, record: c.Record, candidates: &candidates}, format: f, nests: nests, openings: openings}
 	}

@@ -2,22 +2,25 @@ package text
 
 import (
 	"bytes"
+	"index/suffixarray"
 	"slices"
-	"strings"
 )
 
 // openingsOf returns the literals that open a template, and stand nowhere else in any.
 func openingsOf(templates []*Template) (openings []string) {
+	var insides []byte
 	for _, t := range templates {
-		opening := t.opening()
-		isInside := func(other *Template) bool {
-			return strings.Contains(other.literals()[min(1, len(other.opening())):], opening)
-		}
-		if opening != "" && !slices.Contains(openings, opening) && !slices.ContainsFunc(templates, isInside) {
+		insides = append(insides, t.literals()[min(1, len(t.opening())):]...)
+		insides = append(insides, 0xFF) // which UTF-8 never has
+	}
+	index := suffixarray.New(insides)
+	for _, t := range templates {
+		if opening := t.opening(); opening != "" && len(index.Lookup([]byte(opening), 1)) == 0 {
 			openings = append(openings, opening)
 		}
 	}
-	return openings
+	slices.Sort(openings)
+	return slices.Compact(openings)
 }
 
 // CutRead returns the size of the first message in one read of a stream that has no delimiter. Another may start
@@ -28,7 +31,7 @@ func (r *reader) CutRead(data []byte) int {
 	if r.format.decode != nil || r.format.Delimiter != "" {
 		return len(data)
 	}
-	depth, tries, digits := 0, 0, true
+	depth, tries, digits, openings := 0, 0, true, r.openings()
 	for at := 1; at < len(data) && tries < maxTries; at++ {
 		before, c := data[at-1], data[at]
 		closes := before == '}' || before == ']' || before == ')'
@@ -42,7 +45,7 @@ func (r *reader) CutRead(data []byte) int {
 			continue
 		}
 		opens := (closes || digits) && (c == '{' || c == '[' || c == '(')
-		for _, opening := range r.openings {
+		for _, opening := range openings {
 			opens = opens || c == opening[0] && (!isLetter(before) || len(opening) > 2) && bytes.HasPrefix(data[at:], []byte(opening))
 		}
 		if opens && isDigit(c) && (isDigit(before) || before == '.') { // it may be the end of a number
