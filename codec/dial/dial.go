@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"iter"
 	"net"
 	"net/netip"
 	"net/url"
@@ -119,6 +120,17 @@ func (t *Target) Remote(addr netip.AddrPort, c *codec.Connection) transport.Remo
 		return transport.Remote{Kind: transport.TLS, Addr: addr, Name: t.Host}
 	}
 	return transport.Remote{Kind: transport.TCP, Addr: addr}
+}
+
+// MaxTries is how often to open a client's sockets. With shares_port, the port that UDP gets may be taken for TCP.
+const MaxTries = 8
+
+// InOrder yields a dialect's connections in the order of their opening: datagrams first, since a stream may share their port.
+func InOrder(d *codec.Dialect) iter.Seq2[int, codec.Connection] {
+	if d.Connections[0].Stream() {
+		return slices.Backward(d.Connections)
+	}
+	return slices.All(d.Connections)
 }
 
 // maxAuthoritiesBytes bounds a file of certificates. A system's whole list is about 200 kB.

@@ -75,10 +75,8 @@ func (b *bot) openLinks(due time.Duration, target *dial.Target, addr netip.AddrP
 	}
 	b.endpoint, s.free = s.free[len(s.free)-1], s.free[:len(s.free)-1]
 	b.connections = make([]connection, len(connections))
-	// The port that the system picks for datagrams may be taken for TCP, where a dialect wants one for both.
-	const maxTries = 8
 	own, err := b.openSockets(target, addr)
-	for try := 1; try < maxTries && errors.Is(err, syscall.EADDRINUSE); try++ {
+	for try := 1; try < dial.MaxTries && errors.Is(err, syscall.EADDRINUSE); try++ {
 		own, err = b.openSockets(target, addr)
 	}
 	if err != nil {
@@ -97,11 +95,7 @@ func (b *bot) openLinks(due time.Duration, target *dial.Target, addr netip.AddrP
 // openSockets opens the socket for datagrams first, and returns its address or else the stream's.
 func (b *bot) openSockets(target *dial.Target, addr netip.AddrPort) (own netip.AddrPort, err error) {
 	s, connections := b.shard, b.shard.job.Dialect.Connections
-	for i := range connections {
-		via := i
-		if connections[0].Stream() {
-			via = len(connections) - 1 - i
-		}
+	for via := range dial.InOrder(s.job.Dialect) {
 		remote := target.Remote(addr, &connections[via])
 		if connections[via].SharesPort {
 			remote.From = own

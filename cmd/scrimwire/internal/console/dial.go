@@ -22,9 +22,7 @@ func Dial(ctx context.Context, target *dial.Target, d *codec.Dialect, authoritie
 	if err != nil {
 		return nil, err
 	}
-	// With shares_port, the port that UDP gets may be taken for TCP.
-	const maxTries = 8
-	for range maxTries {
+	for range dial.MaxTries {
 		if sockets, err = openAll(ctx, target, addr, d, authorities); !errors.Is(err, syscall.EADDRINUSE) {
 			break
 		}
@@ -35,22 +33,16 @@ func Dial(ctx context.Context, target *dial.Target, d *codec.Dialect, authoritie
 func openAll(ctx context.Context, target *dial.Target, addr netip.AddrPort, d *codec.Dialect, authorities []byte) (sockets []net.Conn, err error) {
 	sockets = make([]net.Conn, len(d.Connections))
 	var own netip.AddrPort // of the socket for datagrams, which is opened first
-	for _, streams := range []bool{false, true} {
-		for via := range d.Connections {
-			c := &d.Connections[via]
-			if c.Stream() != streams {
-				continue
-			}
-			remote := target.Remote(addr, c)
-			if c.SharesPort {
-				remote.From = own
-			}
-			if sockets[via], err = open(ctx, remote, d, c, authorities); err != nil {
-				closeAll(sockets)
-				return nil, err
-			}
-			own, _ = netip.ParseAddrPort(sockets[via].LocalAddr().String())
+	for via, c := range dial.InOrder(d) {
+		remote := target.Remote(addr, &c)
+		if c.SharesPort {
+			remote.From = own
 		}
+		if sockets[via], err = open(ctx, remote, d, &c, authorities); err != nil {
+			closeAll(sockets)
+			return nil, err
+		}
+		own, _ = netip.ParseAddrPort(sockets[via].LocalAddr().String())
 	}
 	return sockets, nil
 }
