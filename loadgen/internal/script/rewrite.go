@@ -42,15 +42,20 @@ func callHelper(name unistring.String, at, end file.Idx, arguments ...ast.Expres
 // markLoop gives a loop a first step that knows its line.
 // Else a script that is stopped in "while (true) {}" would be reported at the line before.
 func markLoop(node ast.Node) {
+	var test ast.Expression
 	var body *ast.Statement
 	switch loop := node.(type) {
 	case *ast.ForStatement:
-		body = &loop.Body
+		test, body = loop.Test, &loop.Body
 	case *ast.WhileStatement:
-		body = &loop.Body
+		test, body = loop.Test, &loop.Body
 	case *ast.DoWhileStatement:
-		body = &loop.Body
+		test, body = loop.Test, &loop.Body
 	default:
+		return
+	}
+	// A test such as "i < n" knows its line already, and the step would slow the commonest loops.
+	if compare, ok := test.(*ast.BinaryExpression); ok && compare.Comparison && nameOf(compare.Left) != "" {
 		return
 	}
 	step := &ast.ExpressionStatement{Expression: &ast.Identifier{Name: "NaN", Idx: node.Idx0()}}
