@@ -42,8 +42,8 @@ type course struct {
 	awaiting, steady bool
 	sign             meter.Sign
 	awaitedAt        time.Duration
-	// timer is the meter, if the latest input is a move.
-	timer meter.KeyMeter
+	// timedBy is the meter, if the latest input is a move.
+	timedBy meter.KeyMeter
 	// unshown counts the inputs since one last showed, of which the first was at unshownAt.
 	unshown        int
 	unshownAt, lag time.Duration
@@ -157,9 +157,9 @@ func (c *course) nextSign(now time.Duration) (sign meter.Sign, steady bool) {
 
 // await notes an input that is to show. It is a move if the course is steady, and no earlier input may still be under way.
 func (c *course) await(now time.Duration, sign meter.Sign, steady bool) {
-	c.timer = nil
+	c.timedBy = nil
 	if m, ok := c.meter.(meter.KeyMeter); ok && steady && c.responsive {
-		c.timer = m
+		c.timedBy = m
 		m.Pressed(sign, proto.Vec{})
 	}
 	if c.unshown == 0 {
@@ -200,8 +200,8 @@ func (c *course) Seen(now time.Duration, at proto.Vec) {
 	if c.unshown == 0 || !c.sign.ShownBy(change, moved) || since < c.unshownAt && c.sign != meter.IsUpdate {
 		return
 	}
-	if c.timer != nil {
-		c.timer.PressShown(at)
+	if c.timedBy != nil {
+		c.timedBy.PressShown(at)
 	}
 	c.lag = min(now-c.unshownAt, maxPatience)
 	c.until = now + max(c.holdTime(), c.lag+minHold)

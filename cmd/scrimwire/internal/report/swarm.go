@@ -191,6 +191,7 @@ func (s swarm) figures() []figure {
 	}
 	stalls := figure{"Stalls", term.Count(s.Stalls.Count), "of 500 ms or more", ""}
 	_, hasGaps := s.Latency["gap"]
+	// An older result does not list stalls as absent, so the thresholds must say whether they were measured.
 	judged := slices.ContainsFunc(s.Thresholds, func(t loadgen.Threshold) bool { return strings.HasPrefix(t.Rule, "stalls.") && t.Absent == "" })
 	switch {
 	case s.Stalls.Count > 0:
